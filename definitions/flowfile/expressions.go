@@ -1,0 +1,226 @@
+package flowfile
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/definitions/expression"
+)
+
+// A place says what the expressions written there can see.
+type place struct {
+	names []string
+	// node limits nodes.ID to its ancestors, and with self, to itself too.
+	node    *definitions.Node
+	self    bool
+	secrets bool
+}
+
+func (pl place) plus(names ...string) place {
+	pl.names = slices.Concat(pl.names, names)
+	return pl
+}
+
+// A reference is an expression whose node ids are checked once the graph is known.
+type reference struct {
+	at      *yaml.Node
+	within  string
+	place   place
+	program *expression.Program
+}
+
+var secretPattern = regexp.MustCompile(`^secrets\.(\w+)$`)
+
+func (p *parser) compile(at *yaml.Node, pl place, source string) (expression.Part, error) {
+	const secretRule = "a secret can only be written as ${secrets.NAME}, in the ref or with of a node that a worker runs"
+	if secret := secretPattern.FindStringSubmatch(source); secret != nil && pl.secrets {
+		return expression.Part{Secret: secret[1]}, nil
+	}
+	program, err := expression.Compile(source)
+	if err != nil {
+		if hint := p.bracketHint(source); hint != "" {
+			return expression.Part{}, errors.New(hint)
+		}
+		return expression.Part{}, fmt.Errorf("in ${%.200s}: %w", source, err)
+	}
+	if slices.ContainsFunc(program.Uses, func(use expression.Use) bool { return use.Root == "secrets" }) {
+		return expression.Part{}, errors.New(secretRule)
+	}
+	p.references = append(p.references, reference{at, p.within, pl, program})
+	return expression.Part{Expr: program}, nil
+}
+
+var (
+	dottedNodePattern = regexp.MustCompile(`\b(nodes|errors)\.([\pL\pN_.-]+)`)
+	identifierPattern = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+)
+
+// bracketHint spots nodes.a-b, which reads as a subtraction, where "a-b" is a node.
+func (p *parser) bracketHint(source string) string {
+	for _, match := range dottedNodePattern.FindAllStringSubmatch(source, -1) {
+		for id := match[2]; id != ""; id = id[:max(strings.LastIndexAny(id, ".-"), 0)] {
+			if p.flow.Node(id) != nil && !identifierPattern.MatchString(id) {
+				return fmt.Sprintf("the id %q is not an identifier; write %s[%q]", id, match[1], id)
+			}
+		}
+	}
+	return ""
+}
+
+func (p *parser) template(node *yaml.Node, pl place) *expression.Template {
+	template, err := expression.ParseTemplate(p.text(node), func(source string) (expression.Part, error) {
+		return p.compile(node, pl, source)
+	})
+	if !p.check(node, err) {
+		return &expression.Template{Parts: []expression.Part{{Expr: expression.Constant{}}}}
+	}
+	return template
+}
+
+// value reads data with ${…} in its strings. What has none is folded into a constant.
+func (p *parser) value(node *yaml.Node, pl place) expression.Expr {
+	if node == nil {
+		return nil
+	}
+	var composite expression.Expr
+	constant := true
+	member := func(node *yaml.Node) expression.Expr {
+		e := p.value(node, pl)
+		_, fixed := e.(expression.Constant)
+		constant = constant && fixed
+		return e
+	}
+	switch node.Kind {
+	case yaml.MappingNode:
+		object := expression.Object{}
+		for _, entry := range p.pairs(node, "the value") {
+			object = append(object, expression.Member{Key: entry.key.Value, Value: member(entry.value)})
+		}
+		composite = object
+	case yaml.SequenceNode:
+		array := expression.Array{}
+		for _, element := range node.Content {
+			array = append(array, member(element))
+		}
+		composite = array
+	default:
+		if !strings.Contains(node.Value, "${") {
+			return expression.Constant{Value: scalar(node)}
+		}
+		return p.template(node, pl)
+	}
+	if constant {
+		value, _ := composite.Eval(nil) // constants cannot fail
+		return expression.Constant{Value: value}
+	}
+	return composite
+}
+
+// bare reads an expression that may be written with or without ${}.
+func (p *parser) bare(node *yaml.Node, pl place) expression.Expr {
+	if node == nil {
+		return nil
+	}
+	if _, isText := scalar(node).(string); node.Kind != yaml.ScalarNode || !isText {
+		return p.value(node, pl)
+	}
+	source := strings.TrimSpace(node.Value)
+	if strings.HasPrefix(source, "${") {
+		trimmed := *node
+		trimmed.Value = source
+		template := p.template(&trimmed, pl)
+		if len(template.Parts) != 1 {
+			p.fault(node, "put the whole expression inside one ${…}, or leave the ${} out")
+		}
+		return template
+	}
+	part, err := p.compile(node, pl, source)
+	p.check(node, err)
+	return part.Expr
+}
+
+func (p *parser) condition(node *yaml.Node, pl place) expression.Expr {
+	condition := p.bare(node, pl)
+	if constant, ok := condition.(expression.Constant); ok {
+		_, err := expression.Holds(constant, nil)
+		p.check(node, err)
+	}
+	return condition
+}
+
+// key reads what groups runs or events. Text that begins like an expression is one,
+// since a constant "event.id" would silently put everything in one group.
+func (p *parser) key(node *yaml.Node, pl place) expression.Expr {
+	if node == nil {
+		return nil
+	}
+	root, _, _ := strings.Cut(strings.ReplaceAll(node.Value, "[", "."), ".")
+	if slices.Contains(pl.names, root) && !strings.Contains(node.Value, "${") {
+		return p.bare(node, pl)
+	}
+	return p.value(node, pl)
+}
+
+func (p *parser) checkReferences(ancestry *ancestry) {
+	for _, ref := range p.references {
+		p.within = ref.within
+		for _, use := range ref.program.Uses {
+			if problem := p.checkUse(ref, use, ancestry); problem != "" {
+				if hint := p.bracketHint(ref.program.Source); hint != "" {
+					problem = hint
+				}
+				p.fault(ref.at, "%s", problem)
+			}
+		}
+	}
+	p.within = ""
+}
+
+func (p *parser) checkUse(ref reference, use expression.Use, ancestry *ancestry) (problem string) {
+	user, used := ref.place.node, p.flow.Node(use.Member)
+	switch {
+	case (use.Root == "pass" || use.Root == "previous") && user != nil:
+		if user.Loop == nil && user.Undoes == nil {
+			return fmt.Sprintf("%q is only set inside a repeat", use.Root)
+		}
+	case !slices.Contains(ref.place.names, use.Root):
+		if p.flow.Node(use.Root) != nil && slices.Contains(ref.place.names, "nodes") {
+			return fmt.Sprintf("unknown name %q; did you mean nodes.%s?", use.Root, use.Root)
+		}
+		return fmt.Sprintf("unknown name %q%s", use.Root, p.suggest(use.Root, ref.place.names))
+	case use.Root == "run" && !slices.Contains([]string{"", "id", "key", "flow", "version", "initiator"}, use.Member):
+		return fmt.Sprintf("run has no field %q; use id, key, flow, version or initiator", use.Member)
+	case !expression.ByNode(use.Root):
+	case use.Member == "":
+		for _, node := range p.flow.Nodes {
+			if node.Undoes == nil && ancestry.sees(ref.place, node) {
+				ref.program.Visible = append(ref.program.Visible, node.ID)
+			}
+		}
+	case used == nil:
+		return fmt.Sprintf("there is no node %q%s", use.Member, p.suggest(use.Member, p.nodeIDs()))
+	case ancestry.sees(ref.place, used):
+	case used == user.Loop:
+		return fmt.Sprintf(`%q is not an ancestor of %q; its output in the last pass is "previous"`, used.ID, user.ID)
+	default:
+		return fmt.Sprintf("%q is not an ancestor of %q, so it may not have run; add it to needs", used.ID, user.ID)
+	}
+	return ""
+}
+
+func (p *parser) nodeIDs() []string {
+	if len(p.faults) >= maxFaults {
+		return nil
+	}
+	ids := make([]string, len(p.flow.Nodes))
+	for i, node := range p.flow.Nodes {
+		ids[i] = node.ID
+	}
+	return ids
+}

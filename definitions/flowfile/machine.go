@@ -1,0 +1,149 @@
+package flowfile
+
+import (
+	"fmt"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/definitions/expression"
+)
+
+var inMachine = inRun.plus("data", "vars", "state", "transition")
+
+// A state is up to three nodes: its on_enter, the one that waits for a trigger, and its on_exit.
+type state struct {
+	first, rest, exit *definitions.Node
+	final             bool
+}
+
+type machine struct {
+	*parser
+	names  []string
+	states map[string]*state
+}
+
+// readMachine compiles a state machine to the graph: a transition is an edge that waits for its trigger.
+func (p *parser) readMachine(s section) {
+	p.flow.Form = definitions.StateMachine
+	m := &machine{parser: p, states: map[string]*state{}}
+	for _, entry := range p.pairs(p.required(s, "states"), "states") {
+		m.readState(entry)
+	}
+	p.within = ""
+	if initial := m.state(p.required(s, "initial")); initial != nil {
+		p.flow.Starts = []*definitions.Node{initial.first}
+	}
+	for i, transition := range elements(s.keys["transitions"]) {
+		m.readTransition(i+1, transition)
+	}
+	if len(p.flow.Nodes) > definitions.MaxNodes {
+		p.fault(s.at, "a flow has at most %d nodes, not %d", definitions.MaxNodes, len(p.flow.Nodes))
+	}
+}
+
+func (m *machine) add(at *yaml.Node, node *definitions.Node) *definitions.Node {
+	if m.flow.Node(node.ID) != nil {
+		m.fault(at, "the id %q is already taken; rename the state", node.ID)
+	}
+	node.Line, node.Join = at.Line, definitions.JoinEach
+	return m.flow.Add(node)
+}
+
+func (m *machine) work(id string, at *yaml.Node) *definitions.Node {
+	node := m.add(at, &definitions.Node{ID: id})
+	m.readWork(node, m.section(at, quote(id), workKeys...), inMachine)
+	return node
+}
+
+func (m *machine) readState(entry pair) {
+	name := m.id(entry.key)
+	m.within = name
+	s := m.section(entry.value, "the state "+quote(name), "on_enter", "on_exit", "final", "name", "description")
+	st := &state{final: m.flag(s.keys["final"])}
+	st.rest = m.add(entry.key, &definitions.Node{
+		ID: name, Kind: definitions.State, Type: "state", Name: m.text(s.keys["name"]), Description: m.text(s.keys["description"]),
+	})
+	st.first = st.rest
+	if st.final {
+		st.rest.Kind = definitions.Set
+		m.refuse(s, "would never run, since a final state is not left", "on_exit")
+	}
+	if work := s.keys["on_enter"]; work != nil {
+		st.first = m.work(name+".on_enter", work)
+		st.first.Steers = true
+		definitions.Connect(st.first, st.rest)
+	}
+	if work := s.keys["on_exit"]; work != nil {
+		st.exit = m.work(name+".on_exit", work)
+		st.exit.Steers, st.exit.Exclusive = true, true
+	}
+	st.first.Enters = name
+	m.names, m.states[name] = append(m.names, name), st
+}
+
+func (m *machine) state(name *yaml.Node) *state {
+	if name == nil {
+		return nil
+	}
+	st := m.states[name.Value]
+	if st == nil {
+		m.fault(name, "there is no state %q%s", name.Value, m.suggest(name.Value, m.names))
+	}
+	return st
+}
+
+func (m *machine) sources(from *yaml.Node) []*state {
+	var sources []*state
+	for _, name := range elements(from) {
+		if name.Value == "*" {
+			for _, each := range m.names {
+				if !m.states[each].final {
+					sources = append(sources, m.states[each])
+				}
+			}
+		} else if st := m.state(name); st != nil && st.final {
+			m.fault(name, "%q is a final state, so no transition can leave it", name.Value)
+		} else if st != nil {
+			sources = append(sources, st)
+		}
+	}
+	return sources
+}
+
+func (m *machine) readTransition(number int, node *yaml.Node) {
+	s := m.section(node, "a transition", "from", "to", "trigger", "guard")
+	sources, to, trigger := m.sources(m.required(s, "from")), m.state(m.required(s, "to")), m.id(m.required(s, "trigger"))
+	var when expression.Expr
+	var guard *definitions.Node
+	var guardText string
+	if at := s.keys["guard"]; at != nil && at.Kind == yaml.MappingNode {
+		guard = m.work(fmt.Sprintf("%s:guard%d", trigger, number), at)
+		guardText = guard.ID
+		if ref, ok := guard.Ref.(expression.Constant); ok {
+			guardText = fmt.Sprint(ref.Value)
+		}
+	} else if at != nil {
+		when, guardText = m.condition(at, inMachine), at.Value
+	}
+	if to == nil {
+		return
+	}
+	for _, from := range sources {
+		next := to.first
+		if from.exit != nil {
+			next = from.exit
+			definitions.Connect(from.exit, to.first).When = goesTo(to.rest.ID)
+		}
+		edge := definitions.Connect(from.rest, next)
+		edge.Name, edge.Trigger, edge.When, edge.Guard, edge.GuardText = to.rest.ID, trigger, when, guard, guardText
+	}
+}
+
+// goesTo picks the way out of an on_exit node, which all of a state's transitions share.
+func goesTo(name string) expression.Expr {
+	return expression.Func(func(scope expression.Scope) (any, error) {
+		transition, _ := scope.Value("transition").(map[string]any)
+		return transition["to"] == name, nil
+	})
+}

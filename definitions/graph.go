@@ -1,0 +1,126 @@
+package definitions
+
+import (
+	"net/url"
+	"slices"
+)
+
+// Add puts a node into the flow.
+func (f *Flow) Add(node *Node) *Node {
+	if f.byID == nil {
+		f.byID = map[string]*Node{}
+	}
+	node.Index, node.KeyID = len(f.Nodes), url.PathEscape(node.ID)
+	f.Nodes = append(f.Nodes, node)
+	f.byID[node.ID] = node
+	return node
+}
+
+// Connect adds an edge.
+func Connect(from, to *Node) *Edge {
+	edge := &Edge{From: from, To: to, Slot: len(to.In)}
+	from.Out = append(from.Out, edge)
+	to.In = append(to.In, edge)
+	return edge
+}
+
+// Link derives what the scheduler looks up. A compiler calls it last.
+func (f *Flow) Link() {
+	for _, node := range f.Nodes {
+		if node.Retry.Attempts == 0 {
+			node.Retry = DefaultRetry
+			if node.Kind != Task {
+				node.Retry.Attempts = 1
+			}
+		}
+		if node.Listen != nil && node.Listen.Event != "" {
+			f.EventWaits = append(f.EventWaits, node)
+		}
+		if node.Join == JoinInclusive {
+			for _, edge := range node.In {
+				edge.Upstream = f.upstream(edge)
+			}
+		}
+	}
+	f.markLoops()
+}
+
+// upstream finds the nodes from which a token can reach an edge without passing its join.
+func (f *Flow) upstream(edge *Edge) []bool {
+	marks := make([]bool, len(f.Nodes))
+	for _, node := range reach([]*Node{edge.From}, func(node *Node) []*Node {
+		switch {
+		case node == edge.To:
+			return nil
+		case node.Host != nil:
+			return []*Node{node.Host}
+		}
+		return node.Predecessors()
+	}) {
+		marks[node.Index] = node != edge.To
+	}
+	return marks
+}
+
+func (f *Flow) markLoops() {
+	size := map[*Node]int{}
+	for _, last := range f.Nodes {
+		if last.Repeat == nil {
+			continue
+		}
+		body := Descendants(last.Repeat.From)
+		after := Descendants(last)[1:]
+		size[last] = len(body) - len(after)
+		outside := map[*Node]bool{}
+		for _, node := range after {
+			outside[node] = true
+		}
+		for _, node := range body {
+			if !outside[node] && (node.Loop == nil || size[last] < size[node.Loop]) {
+				node.Loop = last
+			}
+		}
+	}
+}
+
+// Predecessors returns the nodes with an edge to this one.
+func (n *Node) Predecessors() []*Node {
+	nodes := make([]*Node, len(n.In))
+	for i, edge := range n.In {
+		nodes[i] = edge.From
+	}
+	return nodes
+}
+
+// Successors returns the nodes that this one has an edge to, or as a boundary.
+func (n *Node) Successors() []*Node {
+	nodes := slices.Clone(n.Boundaries)
+	for _, edge := range n.Out {
+		nodes = append(nodes, edge.To)
+	}
+	return nodes
+}
+
+// Descendants returns the given nodes and then all that they lead to.
+func Descendants(nodes ...*Node) []*Node { return reach(nodes, (*Node).Successors) }
+
+// Ancestors returns the given nodes and then all that lead to them.
+func Ancestors(nodes ...*Node) []*Node { return reach(nodes, (*Node).Predecessors) }
+
+func reach(from []*Node, next func(*Node) []*Node) []*Node {
+	var found []*Node
+	seen := map[*Node]bool{}
+	visit := func(nodes []*Node) {
+		for _, node := range nodes {
+			if !seen[node] {
+				seen[node] = true
+				found = append(found, node)
+			}
+		}
+	}
+	visit(from)
+	for i := 0; i < len(found); i++ {
+		visit(next(found[i]))
+	}
+	return found
+}

@@ -1,0 +1,43 @@
+// Package load reads a file of any form into flows. The CLI, the API and the scheduler all validate through it.
+package load
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/definitions/flowfile"
+)
+
+// Flows compiles a file. Its error is a definitions.Faults.
+func Flows(source []byte) ([]*definitions.Flow, error) {
+	if len(source) > definitions.MaxFileSize {
+		return nil, wholeFile("the file is larger than %d MiB", definitions.MaxFileSize>>20)
+	}
+	text, err := Text(source)
+	if err != nil {
+		return nil, err
+	}
+	flow, err := flowfile.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return []*definitions.Flow{flow}, nil
+}
+
+// Text decodes a file: UTF-8, or UTF-16 with a byte order mark.
+func Text(source []byte) (string, error) {
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), source)
+	if err != nil || !utf8.Valid(decoded) {
+		return "", wholeFile("the file is not in UTF-8 or UTF-16; save it as UTF-8")
+	}
+	return strings.ReplaceAll(string(decoded), "\r\n", "\n"), nil
+}
+
+func wholeFile(format string, args ...any) error {
+	return definitions.Faults{{Line: 1, Column: 1, Message: fmt.Sprintf(format, args...)}}
+}

@@ -1,0 +1,210 @@
+package wire
+
+import "time"
+
+// An Entry is one message of a partition's log. It holds one of the requests below.
+type Entry struct {
+	// ID makes the entry idempotent: a repeat changes nothing and gets the first answer.
+	ID string `json:"id,omitempty"`
+	// N lets a worker use one ID for a series of exchanges. It rises by one each time.
+	N uint64 `json:"n,omitempty"`
+	// Reply is the inbox that gets the Reply once the entry is committed.
+	Reply string `json:"reply,omitempty"`
+	Actor *Actor `json:"actor,omitempty"`
+
+	Starts   []Start     `json:"starts,omitempty"`
+	Exchange *Exchange   `json:"exchange,omitempty"`
+	Command  *Command    `json:"command,omitempty"`
+	Deploy   *Deploy     `json:"deploy,omitempty"`
+	Switch   *Switch     `json:"switch,omitempty"`
+	Draft    *Draft      `json:"draft,omitempty"`
+	Redrive  *DeadFilter `json:"redrive,omitempty"`
+
+	// The rest are written by schedulers only.
+
+	Own      *Own      `json:"own,omitempty"`
+	Events   *Events   `json:"events,omitempty"`
+	Mail     *Mail     `json:"mail,omitempty"`
+	Archived *Archived `json:"archived,omitempty"`
+	// Tick fires the timers that are due at the entry's time.
+	Tick bool `json:"tick,omitempty"`
+	// Published says that JetStream holds the outbox through this row.
+	Published uint64 `json:"published,omitempty"`
+	// Expire drops the finished runs and refused events from before this time.
+	Expire time.Time `json:"expire,omitzero"`
+}
+
+// An Actor is who asked for a change.
+type Actor struct {
+	Name   string   `json:"name"`
+	Groups []string `json:"groups,omitempty"`
+	// Verified is set when a token vouches for the name; only candidates may then act on a human task.
+	Verified bool `json:"verified,omitempty"`
+}
+
+// Start asks for a run.
+type Start struct {
+	// Run is the new run's id, from NewRunID.
+	Run     string `json:"run"`
+	Flow    string `json:"flow"`
+	Version int    `json:"version,omitempty"`
+	Input   JSON   `json:"input,omitempty"`
+	// Key is the business key: a flow starts once for each.
+	Key            string `json:"key,omitempty"`
+	IdempotencyKey string `json:"idempotency_key,omitempty"`
+	Trace          string `json:"traceparent,omitempty"`
+	Actor          *Actor `json:"actor,omitempty"`
+	// Watch is an inbox that is told when the run ends.
+	Watch string `json:"watch,omitempty"`
+}
+
+// An Action is something that a person or program does to a run.
+type Action string
+
+// The actions. Those after Transition name a node or a human task.
+const (
+	Pause      Action = "pause"
+	Resume     Action = "resume"
+	Cancel     Action = "cancel"
+	Withdraw   Action = "withdraw"
+	Retry      Action = "retry"
+	Migrate    Action = "migrate"
+	Signal     Action = "signal"
+	Transition Action = "transition"
+	Skip       Action = "skip"
+	Rerun      Action = "rerun"
+	Fire       Action = "fire"
+	ClaimItem  Action = "claim"
+	Release    Action = "release"
+	Reassign   Action = "reassign"
+	Complete   Action = "complete"
+)
+
+// A Command applies an action to a run.
+type Command struct {
+	Action Action `json:"action"`
+	Run    string `json:"run"`
+	// Name is the node, signal, trigger or inbox item that the action concerns.
+	Name string `json:"name,omitempty"`
+	Data JSON   `json:"data,omitempty"`
+	// Version and Mapping (old node id to new) are a migration's target.
+	Version int               `json:"version,omitempty"`
+	Mapping map[string]string `json:"mapping,omitempty"`
+	// Assignee and Groups are whom a human task is reassigned to.
+	Assignee string   `json:"assignee,omitempty"`
+	Groups   []string `json:"groups,omitempty"`
+	// To sends the run back or on to this node when a human task is completed.
+	To string `json:"to,omitempty"`
+}
+
+// Deploy adds a version of a flow, unless the content is that of the live one.
+type Deploy struct {
+	Flow   string `json:"flow"`
+	Source []byte `json:"source"`
+	// From holds the last sequence of each event stream; the version sees what comes after.
+	// The empty name is Braid's own event stream.
+	From map[string]uint64 `json:"from,omitempty"`
+	// Base, if set, refuses the deploy unless this version is live (0: none is).
+	Base *int `json:"base,omitempty"`
+	// Trial stores the version without making it live.
+	Trial bool `json:"trial,omitempty"`
+}
+
+// Switch makes a stored version live, or turns a flow off or on.
+type Switch struct {
+	Flow     string            `json:"flow"`
+	Version  int               `json:"version,omitempty"`
+	Disabled *bool             `json:"disabled,omitempty"`
+	From     map[string]uint64 `json:"from,omitempty"`
+}
+
+// A Draft is a flow's unpublished text. Saving empty text deletes it.
+type Draft struct {
+	Flow string `json:"flow"`
+	Text string `json:"text"`
+	// Revision is the one that was edited, in a request, and the stored one in a reply.
+	Revision int `json:"revision"`
+	// Base is the live version that the draft began from.
+	Base    int       `json:"base"`
+	Author  string    `json:"author,omitempty"`
+	Updated time.Time `json:"updated_at,omitzero"`
+}
+
+// Own takes a partition. Its sequence in the log is the new owner's epoch.
+type Own struct {
+	Owner string `json:"owner"`
+	// Core is the version of the scheduling rules that apply from here.
+	Core int `json:"core"`
+	// Seed becomes the key of task tokens if the partition has none.
+	Seed []byte `json:"seed"`
+	// MaxValue is the size limit of one input, output or event.
+	MaxValue int `json:"max_value"`
+}
+
+// Events carries events from a stream into a partition, in order.
+type Events struct {
+	Epoch  uint64 `json:"epoch"`
+	Stream string `json:"stream,omitempty"`
+	// Through is the last sequence that the router has looked at.
+	Through uint64  `json:"through"`
+	Events  []Event `json:"events,omitempty"`
+}
+
+// An Event is a message from outside.
+type Event struct {
+	Seq   uint64    `json:"seq"`
+	Time  time.Time `json:"time"`
+	Name  string    `json:"name"`
+	ID    string    `json:"id,omitempty"`
+	Data  JSON      `json:"data,omitempty"`
+	Trace string    `json:"traceparent,omitempty"`
+	// Fault says why the message is unusable; Data is then its beginning, as a string.
+	Fault string `json:"fault,omitempty"`
+}
+
+// Mail carries letters between the runs of two partitions. First numbers the first of them.
+type Mail struct {
+	From    int    `json:"from"`
+	First   uint64 `json:"first"`
+	Letters []JSON `json:"letters"`
+}
+
+// Archived says that the archive holds these finished runs at a sequence.
+type Archived struct {
+	Seq  uint64        `json:"seq"`
+	Runs []ArchivedRun `json:"runs"`
+	// Through is the last row of the list of finished runs that this covers.
+	Through uint64 `json:"through"`
+}
+
+// An ArchivedRun names a run as it was when it finished; it may have been rerun since.
+type ArchivedRun struct {
+	ID    string `json:"id"`
+	Ended int64  `json:"ended"`
+}
+
+// A Reply answers an entry.
+type Reply struct {
+	Error    *Error     `json:"error,omitempty"`
+	Starts   []Started  `json:"starts,omitempty"`
+	Exchange *Exchanged `json:"exchange,omitempty"`
+	Deployed *Deployed  `json:"deployed,omitempty"`
+	Draft    *Draft     `json:"draft,omitempty"`
+	// Count is the number of dead letters that a redrive retried.
+	Count int `json:"count,omitempty"`
+}
+
+// Started answers one Start.
+type Started struct {
+	Error *Error `json:"error,omitempty"`
+	Run   string `json:"run,omitempty"`
+	// Existed is set when the key had already started Run.
+	Existed bool `json:"existed,omitempty"`
+}
+
+// Deployed answers a Deploy or a Switch.
+type Deployed struct {
+	Flow    string `json:"flow"`
+	Version int    `json:"version"`
+	Created bool   `json:"created"`
+}

@@ -1,0 +1,142 @@
+// Package wire defines what Braid's processes say to each other over NATS: the
+// subjects, the entries of the log, and the replies. It imports nothing else of Braid's.
+package wire
+
+import (
+	"fmt"
+	"hash/crc32"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/google/uuid"
+)
+
+// Partitions is the fixed number of logs. A flow and all its runs live in one.
+const Partitions = 8
+
+// FlowPartition returns the partition that holds a flow.
+func FlowPartition(flow string) int {
+	return int(crc32.ChecksumIEEE([]byte(flow)) % Partitions)
+}
+
+// RunIDLength is the length of a run's id. Task tokens and inbox ids begin with one.
+const RunIDLength = 36
+
+// NewRunID returns an id for a run of flow. Ids sort by time.
+func NewRunID(flow string) string {
+	return RunID(uuid.Must(uuid.NewV7()), FlowPartition(flow))
+}
+
+// RunID writes the partition into the last digit of id.
+func RunID(id uuid.UUID, partition int) string {
+	id[15] = id[15]&0xf0 | byte(partition)
+	return id.String()
+}
+
+// RunPartition returns the partition named by a run id, a task token or an inbox id.
+func RunPartition(id string) (int, bool) {
+	if len(id) < RunIDLength {
+		return 0, false
+	}
+	partition := int(id[RunIDLength-1] - '0')
+	return partition, partition < Partitions
+}
+
+// A Namespace prefixes one installation's subjects, streams and keys.
+type Namespace string
+
+// DefaultNamespace is used where none is given.
+const DefaultNamespace Namespace = "braid"
+
+var namespacePattern = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_-]{0,63}$`)
+
+// ParseNamespace checks a name. The empty name is the default namespace.
+func ParseNamespace(name string) (Namespace, error) {
+	if name == "" {
+		return DefaultNamespace, nil
+	}
+	if !namespacePattern.MatchString(name) {
+		return "", fmt.Errorf("namespace %q must be 1 to 64 ASCII letters, digits, _ or -", name)
+	}
+	return Namespace(name), nil
+}
+
+// Log is the subject of a partition's log.
+func (n Namespace) Log(partition int) string { return string(n) + ".log." + strconv.Itoa(partition) }
+
+// Query is the subject on which a partition's owner answers reads.
+func (n Namespace) Query(partition int) string {
+	return string(n) + ".query." + strconv.Itoa(partition)
+}
+
+// Archive is the subject of a partition's finished runs.
+func (n Namespace) Archive(partition int) string {
+	return string(n) + ".archive." + strconv.Itoa(partition)
+}
+
+// Event is the subject of an event, or of a pattern of them.
+func (n Namespace) Event(name string) string { return string(n) + ".events." + name }
+
+// Tasks is the subject on which ready tasks are announced. An empty ref matches all of a type's.
+func (n Namespace) Tasks(taskType, ref string) string {
+	if ref == "" {
+		return string(n) + ".tasks." + Token(taskType) + ".*"
+	}
+	return string(n) + ".tasks." + Token(taskType) + "." + Token(ref)
+}
+
+// Lifecycle is the subject of one kind of lifecycle event of a flow.
+func (n Namespace) Lifecycle(flow, event string) string {
+	return string(n) + ".runs." + Token(flow) + "." + event
+}
+
+// Worker is the subject on which a worker hears of revoked leases.
+func (n Namespace) Worker(id string) string { return string(n) + ".workers." + Token(id) }
+
+// Presence is the subject on which schedulers and workers say that they are alive.
+func (n Namespace) Presence() string { return string(n) + ".presence" }
+
+// LogStream names the stream of a partition's log.
+func (n Namespace) LogStream(partition int) string { return n.stream("log_" + strconv.Itoa(partition)) }
+
+// ArchiveStream names the stream of finished runs.
+func (n Namespace) ArchiveStream() string { return n.stream("archive") }
+
+// EventStream names the stream of incoming events.
+func (n Namespace) EventStream() string { return n.stream("events") }
+
+// LifecycleStream names the stream of lifecycle events.
+func (n Namespace) LifecycleStream() string { return n.stream("runs") }
+
+func (n Namespace) stream(role string) string { return string(n) + "_" + role }
+
+// Token percent-encodes the bytes that cannot stand in one token of a subject.
+func Token(text string) string {
+	if !strings.ContainsFunc(text, illegalInToken) {
+		return text
+	}
+	var token strings.Builder
+	for _, r := range text {
+		if illegalInToken(r) {
+			fmt.Fprintf(&token, "%%%02X", r)
+		} else {
+			token.WriteRune(r)
+		}
+	}
+	return token.String()
+}
+
+func illegalInToken(r rune) bool {
+	return r <= ' ' || r == 0x7f || r == '.' || r == '*' || r == '>' || r == '%'
+}
+
+// Headers of Braid's messages.
+const (
+	// HeaderPart is "i/n" on each piece of a message that is too large for the broker.
+	HeaderPart = "Braid-Part"
+	// HeaderParts lists the stream sequences of the earlier pieces of a stored message.
+	HeaderParts = "Braid-Parts"
+	// HeaderBacklog is "partition/priority" on an announcement of tasks.
+	HeaderBacklog = "Braid-Backlog"
+)
