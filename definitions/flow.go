@@ -46,8 +46,12 @@ type Flow struct {
 	Nodes []*Node
 	// Starts are activated when a run begins.
 	Starts []*Node
-	// EventWaits are the nodes that wait for an event.
-	EventWaits []*Node
+	// Members are the nodes that are in no scope.
+	Members []*Node
+	// EventWaits are the nodes that wait for an event; InclusiveJoins, those with that join.
+	EventWaits, InclusiveJoins []*Node
+	// Compensates is set if any node can be undone.
+	Compensates bool
 
 	byID map[string]*Node
 }

@@ -33,10 +33,17 @@ func (f *Flow) Link() {
 				node.Retry.Attempts = 1
 			}
 		}
+		members := &f.Members
+		if node.Parent != nil {
+			members = &node.Parent.Members
+		}
+		node.Place, *members = len(*members), append(*members, node)
+		f.Compensates = f.Compensates || node.Compensate != nil
 		if node.Listen != nil && node.Listen.Event != "" {
 			f.EventWaits = append(f.EventWaits, node)
 		}
 		if node.Join == JoinInclusive {
+			f.InclusiveJoins = append(f.InclusiveJoins, node)
 			for _, edge := range node.In {
 				edge.Upstream = f.upstream(edge)
 			}
@@ -63,24 +70,27 @@ func (f *Flow) upstream(edge *Edge) []bool {
 }
 
 func (f *Flow) markLoops() {
-	size := map[*Node]int{}
 	for _, last := range f.Nodes {
 		if last.Repeat == nil {
 			continue
 		}
-		body := Descendants(last.Repeat.From)
-		after := Descendants(last)[1:]
-		size[last] = len(body) - len(after)
-		outside := map[*Node]bool{}
-		for _, node := range after {
-			outside[node] = true
-		}
-		for _, node := range body {
-			if !outside[node] && (node.Loop == nil || size[last] < size[node.Loop]) {
+		after := Marks(Descendants(last)[1:])
+		last.Repeat.Body = slices.DeleteFunc(Descendants(last.Repeat.From), func(node *Node) bool { return after[node] })
+		for _, node := range last.Repeat.Body {
+			if node.Loop == nil || len(last.Repeat.Body) < len(node.Loop.Repeat.Body) {
 				node.Loop = last
 			}
 		}
 	}
+}
+
+// Marks turns a list of nodes into a set.
+func Marks(nodes []*Node) map[*Node]bool {
+	marks := make(map[*Node]bool, len(nodes))
+	for _, node := range nodes {
+		marks[node] = true
+	}
+	return marks
 }
 
 // Predecessors returns the nodes with an edge to this one.

@@ -118,6 +118,9 @@ type Node struct {
 
 	// Loop is the last node of the innermost repeat that holds this one.
 	Loop *Node
+	// Place is the node's index among its scope's Members.
+	Place   int
+	Members []*Node
 	// KeyID is ID, escaped for use in a header.
 	KeyID string
 }
@@ -172,6 +175,8 @@ type Repeat struct {
 	From  *Node
 	While expression.Expr
 	Max   int
+	// Body holds the nodes that each pass activates anew.
+	Body []*Node
 }
 
 // Rate limits a node's starts for each key, across a flow's runs.
@@ -190,7 +195,9 @@ type Cache struct {
 // Listen is what a Wait node waits for: whichever of Signal and Event comes first.
 type Listen struct {
 	Signal string
-	Event  string
+	// Broadcast gives a signal to every waiting activation of the node, and not only the oldest.
+	Broadcast bool
+	Event     string
 	// Fields are dotted paths into the event's data, sorted; Values are what they must equal.
 	Fields   []string
 	Values   expression.Array

@@ -29,6 +29,20 @@ func Flows(source []byte) ([]*definitions.Flow, error) {
 	return []*definitions.Flow{flow}, nil
 }
 
+// Flow compiles a file, and returns the flow in it that has an id.
+func Flow(id string, source []byte) (*definitions.Flow, error) {
+	flows, err := Flows(source)
+	if err != nil {
+		return nil, err
+	}
+	for _, flow := range flows {
+		if flow.ID == id {
+			return flow, nil
+		}
+	}
+	return nil, wholeFile("the file does not define the flow %q", id)
+}
+
 // Text decodes a file: UTF-8, or UTF-16 with a byte order mark.
 func Text(source []byte) (string, error) {
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), source)

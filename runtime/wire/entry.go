@@ -28,8 +28,10 @@ type Entry struct {
 	Archived *Archived `json:"archived,omitempty"`
 	// Tick fires the timers that are due at the entry's time.
 	Tick bool `json:"tick,omitempty"`
-	// Published says that JetStream holds the outbox through this row.
+	// Published says that JetStream holds the outbox through this row, and the archive its runs.
 	Published uint64 `json:"published,omitempty"`
+	// Sent is the same for a row whose finished runs may not be archived yet.
+	Sent uint64 `json:"sent,omitempty"`
 	// Expire drops the finished runs and refused events from before this time.
 	Expire time.Time `json:"expire,omitzero"`
 }
@@ -40,6 +42,8 @@ type Actor struct {
 	Groups []string `json:"groups,omitempty"`
 	// Verified is set when a token vouches for the name; only candidates may then act on a human task.
 	Verified bool `json:"verified,omitempty"`
+	// Operator lets a verified actor release or reassign anyone's task.
+	Operator bool `json:"operator,omitempty"`
 }
 
 // Start asks for a run.
@@ -143,6 +147,7 @@ type Own struct {
 
 // Events carries events from a stream into a partition, in order.
 type Events struct {
+	// Epoch names the set of patterns that the router used. Any but the latest is ignored.
 	Epoch  uint64 `json:"epoch"`
 	Stream string `json:"stream,omitempty"`
 	// Through is the last sequence that the router has looked at.
@@ -173,8 +178,6 @@ type Mail struct {
 type Archived struct {
 	Seq  uint64        `json:"seq"`
 	Runs []ArchivedRun `json:"runs"`
-	// Through is the last row of the list of finished runs that this covers.
-	Through uint64 `json:"through"`
 }
 
 // An ArchivedRun names a run as it was when it finished; it may have been rerun since.
@@ -192,6 +195,8 @@ type Reply struct {
 	Draft    *Draft     `json:"draft,omitempty"`
 	// Count is the number of dead letters that a redrive retried.
 	Count int `json:"count,omitempty"`
+	// Cursor is the last one that it looked at, if any.
+	Cursor string `json:"cursor,omitempty"`
 }
 
 // Started answers one Start.

@@ -26,6 +26,8 @@ func (c Code) Error() string { return string(c) }
 type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
+	// Soon marks a conflict that work now running is about to end.
+	Soon bool `json:"soon,omitempty"`
 	// Allowed lists the triggers that a state machine would take now.
 	Allowed []string `json:"allowed,omitempty"`
 }

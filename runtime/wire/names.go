@@ -133,10 +133,24 @@ func illegalInToken(r rune) bool {
 
 // Headers of Braid's messages.
 const (
-	// HeaderPart is "i/n" on each piece of a message that is too large for the broker.
+	// HeaderPart is "i/n" on each piece of a message that is too large for the broker; a reply adds " ID".
 	HeaderPart = "Braid-Part"
 	// HeaderParts lists the stream sequences of the earlier pieces of a stored message.
 	HeaderParts = "Braid-Parts"
 	// HeaderBacklog is "partition/priority" on an announcement of tasks.
 	HeaderBacklog = "Braid-Backlog"
 )
+
+// FormatBacklog writes HeaderBacklog.
+func FormatBacklog(partition int, priority Priority) string {
+	return strconv.Itoa(partition) + "/" + strconv.Itoa(int(priority))
+}
+
+// ParseBacklog reads HeaderBacklog.
+func ParseBacklog(header string) (partition int, priority Priority, ok bool) {
+	if len(header) != len("0/0") {
+		return 0, 0, false
+	}
+	partition, priority = int(header[0]-'0'), Priority(header[2]-'0')
+	return partition, priority, partition < Partitions && priority <= Low
+}

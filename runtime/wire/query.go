@@ -19,6 +19,8 @@ type Query struct {
 	Refusals *Page        `json:"refusals,omitempty"`
 	// Stats asks for the queues, and for this many minutes of activity.
 	Stats *int `json:"stats,omitempty"`
+	// Backlog asks whether a claim would find tasks.
+	Backlog *Claim `json:"backlog,omitempty"`
 }
 
 // An Answer holds what a Query asked for.
@@ -36,6 +38,8 @@ type Answer struct {
 	Dead        []DeadLetter `json:"dead,omitempty"`
 	Refusals    []Refusal    `json:"refusals,omitempty"`
 	Stats       *Stats       `json:"stats,omitempty"`
+	// Backlog is the highest priority among the tasks that wait, if any do.
+	Backlog *Priority `json:"backlog,omitempty"`
 }
 
 // Page sizes.

@@ -1,6 +1,11 @@
 package wire
 
-import "time"
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"time"
+)
 
 // A Status is the state of a run or of a node.
 type Status string
@@ -142,19 +147,32 @@ type Lifecycle struct {
 
 // An Item is an open human task.
 type Item struct {
-	ID       string    `json:"id"`
-	Run      string    `json:"run"`
-	Flow     string    `json:"flow"`
-	Key      string    `json:"key,omitempty"`
-	Node     string    `json:"node"`
-	Name     string    `json:"name"`
-	Assignee string    `json:"assignee"`
-	Users    []string  `json:"users,omitempty"`
-	Groups   []string  `json:"groups"`
-	Form     []Field   `json:"form,omitempty"`
-	Data     JSON      `json:"data,omitempty"`
-	Created  time.Time `json:"created_at"`
-	Due      time.Time `json:"due_at,omitzero"`
+	ID          string    `json:"id"`
+	Run         string    `json:"run"`
+	Flow        string    `json:"flow"`
+	Key         string    `json:"key,omitempty"`
+	Node        string    `json:"node"`
+	Name        string    `json:"name"`
+	Description string    `json:"description,omitempty"`
+	Assignee    string    `json:"assignee"`
+	Users       []string  `json:"users,omitempty"`
+	Groups      []string  `json:"groups"`
+	Form        []Field   `json:"form,omitempty"`
+	Data        JSON      `json:"data,omitempty"`
+	Created     time.Time `json:"created_at"`
+	Due         time.Time `json:"due_at,omitzero"`
+}
+
+// ParseItemID splits the id of a human task into its run and its number there.
+func ParseItemID(id string) (run string, number int, ok bool) {
+	run, digits, _ := strings.Cut(id, ".")
+	number, err := strconv.Atoi(digits)
+	return run, number, err == nil && number >= 0
+}
+
+// CompareItems orders an inbox: by run, oldest first, and then as the tasks were made.
+func CompareItems(a, b Item) int {
+	return cmp.Or(strings.Compare(a.Run, b.Run), len(a.ID)-len(b.ID), strings.Compare(a.ID, b.ID))
 }
 
 // A Field is one input of a flow or a form.

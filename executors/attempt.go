@@ -1,0 +1,123 @@
+package executors
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"go.uber.org/zap"
+
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+// Why a task's context ends, besides its timeout.
+var (
+	errRevoked  = errors.New("the task was cancelled, or given to another worker")
+	errShutdown = errors.New("the worker is shutting down")
+)
+
+// maxOutput is the most that any scheduler can be set to take. The scheduler applies its own limit.
+const maxOutput = 32 << 20
+
+// An attempt is a task that holds a slot.
+type attempt struct {
+	task      *Task
+	token     string
+	pool      *pool
+	partition int
+	renewed   time.Time
+	ctx       context.Context
+	cancel    context.CancelCauseFunc
+}
+
+type taskKey struct{}
+
+// Current returns the task that a context was made for, or nil.
+func Current(ctx context.Context) *Task {
+	task, _ := ctx.Value(taskKey{}).(*Task)
+	return task
+}
+
+func (w *Worker) run(a *attempt) {
+	output, err := []byte(nil), errors.New("the executor ended its goroutine")
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+			w.config.Logger.Error("an executor panicked", zap.String("run", a.task.Run), zap.String("node", a.task.Node), zap.Error(err), zap.Stack("stack"))
+		}
+		w.finish(a, output, err)
+	}()
+	output, err = a.execute()
+}
+
+func (a *attempt) execute() ([]byte, error) {
+	ctx := context.WithValue(a.ctx, taskKey{}, a.task)
+	timeout := time.Duration(a.task.TimeoutMS) * time.Millisecond
+	if timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, timeout)
+		defer cancel()
+	}
+	result, err := a.pool.executor.Execute(ctx, a.task)
+	switch {
+	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return nil, fmt.Errorf("timed out after %v", timeout)
+	case err != nil, result == nil:
+		return nil, err
+	}
+	output, err := json.Marshal(result)
+	if err != nil {
+		return nil, fmt.Errorf("the output cannot be JSON: %w", err)
+	}
+	if len(output) > maxOutput {
+		return nil, fmt.Errorf("the output is %d bytes, which is over the limit", len(output))
+	}
+	return output, nil
+}
+
+func (w *Worker) finish(a *attempt, output []byte, err error) {
+	report := wire.Report{Token: a.token, Output: output}
+	switch {
+	case err == nil:
+	case errors.Is(err, ErrCallback):
+		report.Callback = true
+	case errors.Is(context.Cause(a.ctx), errShutdown):
+		report.Unstarted = true
+	default:
+		const maxError = 8 << 10
+		report.Error = fmt.Sprintf("%.*s", maxError, cmp.Or(err.Error(), "the executor failed"))
+		if failure, ok := errors.AsType[*Failure](err); ok {
+			report.Permanent, report.Code, report.RetryAfterMS = failure.Permanent, failure.Code, failure.After.Milliseconds()
+		}
+		w.config.Logger.Info("an attempt failed", zap.String("run", a.task.Run), zap.String("node", a.task.Node),
+			zap.Int("attempt", a.task.Attempt), zap.String("error", report.Error))
+	}
+	a.cancel(nil)
+	w.locked(func() {
+		delete(w.running, a.token)
+		a.pool.Busy--
+		w.partitions[a.partition].reports = append(w.partitions[a.partition].reports, report)
+	})
+}
+
+func (w *Worker) cancel(token string) {
+	if a := w.running[token]; a != nil {
+		a.cancel(errRevoked)
+	}
+}
+
+func (w *Worker) revoked(msg *nats.Msg) {
+	var tokens []string
+	if wire.Unmarshal(msg.Data, &tokens) != nil {
+		return
+	}
+	w.locked(func() {
+		for _, token := range tokens {
+			w.cancel(token)
+		}
+	})
+}

@@ -1,0 +1,140 @@
+// Package client is the Go interface to a Braid installation. It needs only NATS.
+//
+// A refusal is a *wire.Error; test its kind with errors.Is(err, wire.NotFound) and the like.
+// A method that returns nil has stored its change, and a following read shows it.
+package client
+
+import (
+	"context"
+	"crypto/rand"
+	"sync"
+
+	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/braidflow/braid/runtime/link"
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+// A Client is safe for concurrent use.
+type Client struct {
+	link     *link.Link
+	starters [wire.Partitions]starter
+	fetcher  fetcher
+
+	// watchInbox hears of the runs that end while someone waits for them.
+	watchInbox string
+	mutex      sync.Mutex
+	waiters    map[string][]chan *wire.Run
+}
+
+// Connect returns a client of the default namespace on a NATS server.
+func Connect(url string, options ...nats.Option) (*Client, error) {
+	l, err := link.Dial(url, "", options...)
+	if err != nil {
+		return nil, err
+	}
+	return New(l), nil
+}
+
+// New returns a client on a link, which a worker may share.
+func New(l *link.Link) *Client {
+	c := &Client{link: l, waiters: map[string][]chan *wire.Run{}}
+	c.watchInbox, _ = l.Listen(c.ended)
+	return c
+}
+
+// Link returns the client's connection.
+func (c *Client) Link() *link.Link { return c.link }
+
+// Close closes the client's link.
+func (c *Client) Close() { c.link.Close() }
+
+type (
+	actorKey       struct{}
+	idempotencyKey struct{}
+	traceKey       struct{}
+)
+
+// WithActor names who acts, for the history and for human tasks.
+func WithActor(ctx context.Context, actor wire.Actor) context.Context {
+	return context.WithValue(ctx, actorKey{}, &actor)
+}
+
+// WithIdempotencyKey makes a repeat of a call harmless: it changes nothing, and gets the first answer.
+// A key that started a run is remembered as long as the run, and any other for a day.
+func WithIdempotencyKey(ctx context.Context, key string) context.Context {
+	return context.WithValue(ctx, idempotencyKey{}, key)
+}
+
+// WithTrace gives the runs that a call starts a W3C traceparent.
+func WithTrace(ctx context.Context, traceparent string) context.Context {
+	return context.WithValue(ctx, traceKey{}, traceparent)
+}
+
+func value[T any](ctx context.Context, key any) T {
+	found, _ := ctx.Value(key).(T)
+	return found
+}
+
+// change appends an entry. The caller's idempotency key counts only for the same subject.
+func (c *Client) change(ctx context.Context, partition int, subject string, entry *wire.Entry) (*wire.Reply, error) {
+	if entry.ID == "" {
+		entry.ID = rand.Text()
+		if key := value[string](ctx, idempotencyKey{}); key != "" {
+			entry.ID = subject + "\n" + key
+		}
+	}
+	entry.Actor = value[*wire.Actor](ctx, actorKey{})
+	return c.link.Append(ctx, partition, entry)
+}
+
+func runPartition(id string) (int, error) {
+	partition, ok := wire.RunPartition(id)
+	if !ok {
+		return 0, wire.Errorf(wire.NotFound, "%.80q is not the id of a run or of one of its tasks", id)
+	}
+	return partition, nil
+}
+
+func (c *Client) askAbout(ctx context.Context, run string, query *wire.Query) (*wire.Answer, error) {
+	partition, err := runPartition(run)
+	if err != nil {
+		return nil, err
+	}
+	return c.link.Ask(ctx, partition, query)
+}
+
+// partitionsOf returns a flow's partition, or with no flow, all.
+func partitionsOf(flow string) []int {
+	if flow != "" {
+		return []int{wire.FlowPartition(flow)}
+	}
+	all := make([]int, wire.Partitions)
+	for n := range all {
+		all[n] = n
+	}
+	return all
+}
+
+// collect asks the partitions that may hold a flow's runs, and joins the lists that pick finds in their answers.
+func collect[T any](ctx context.Context, c *Client, flow string, query *wire.Query, pick func(*wire.Answer) []T) ([]T, error) {
+	var answers [wire.Partitions]*wire.Answer
+	group, ctx := errgroup.WithContext(ctx)
+	for _, n := range partitionsOf(flow) {
+		group.Go(func() (err error) {
+			answers[n], err = c.link.Ask(ctx, n, query)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	all := []T{}
+	for _, answer := range answers {
+		if answer != nil {
+			all = append(all, pick(answer)...)
+		}
+	}
+	return all, nil
+}

@@ -1,0 +1,130 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/braidflow/braid/runtime/link"
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+// settling is how long a transition waits for the work of the last one to finish.
+const settling = 2 * time.Second
+
+// Do applies any action to a run. The methods below are shorter ways to call it.
+func (c *Client) Do(ctx context.Context, command wire.Command) error {
+	partition, err := runPartition(command.Run)
+	if err != nil {
+		return err
+	}
+	if command.Data, err = encode("the data", command.Data); err != nil {
+		return err
+	}
+	entry, began := &wire.Entry{Command: &command}, time.Now()
+	subject := fmt.Sprintf("%s %s %q", command.Action, command.Run, command.Name)
+	// Two people who happen to use the same key have not repeated each other.
+	if actor := value[*wire.Actor](ctx, actorKey{}); actor != nil {
+		subject += " " + actor.Name
+	}
+	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
+		_, err = c.change(ctx, partition, subject, entry)
+		refused, _ := errors.AsType[*wire.Error](err)
+		if waited := time.Since(began); refused == nil || !(refused.Code == wire.Busy && waited < link.Patience || refused.Soon && waited < settling) {
+			return err
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return err
+		}
+	}
+}
+
+func (c *Client) doWith(ctx context.Context, command wire.Command, data any) (err error) {
+	if command.Data, err = encode("the data", data); err != nil {
+		return err
+	}
+	return c.Do(ctx, command)
+}
+
+// Pause begins no new node. Those that have begun go on, and so do their timers; the run's own timeout stands still.
+func (c *Client) Pause(ctx context.Context, run string) error {
+	return c.Do(ctx, wire.Command{Action: wire.Pause, Run: run})
+}
+
+// Resume ends a pause.
+func (c *Client) Resume(ctx context.Context, run string) error {
+	return c.Do(ctx, wire.Command{Action: wire.Resume, Run: run})
+}
+
+// Cancel stops a run and its children, and compensates what it had done.
+func (c *Client) Cancel(ctx context.Context, run string) error {
+	return c.Do(ctx, wire.Command{Action: wire.Cancel, Run: run})
+}
+
+// Withdraw is Cancel for the run's initiator.
+func (c *Client) Withdraw(ctx context.Context, run string) error {
+	return c.Do(ctx, wire.Command{Action: wire.Withdraw, Run: run})
+}
+
+// Retry gives each failed node of a run new attempts.
+func (c *Client) Retry(ctx context.Context, run string) error {
+	return c.Do(ctx, wire.Command{Action: wire.Retry, Run: run})
+}
+
+// Skip ends a node with an output, and lets its successors run. "ID[3]" names one item of a foreach.
+func (c *Client) Skip(ctx context.Context, run, node string, output any) error {
+	return c.doWith(ctx, wire.Command{Action: wire.Skip, Run: run, Name: node}, output)
+}
+
+// Rerun runs a node again, and all that follows it.
+func (c *Client) Rerun(ctx context.Context, run, node string) error {
+	return c.Do(ctx, wire.Command{Action: wire.Rerun, Run: run, Name: node})
+}
+
+// Fire ends a node's sleep or backoff now, or makes its human task due.
+func (c *Client) Fire(ctx context.Context, run, node string) error {
+	return c.Do(ctx, wire.Command{Action: wire.Fire, Run: run, Name: node})
+}
+
+// Signal gives data to the node that waits for a name, now or later.
+func (c *Client) Signal(ctx context.Context, run, name string, data any) error {
+	return c.doWith(ctx, wire.Command{Action: wire.Signal, Run: run, Name: name}, data)
+}
+
+// Transition moves a state machine. It waits for a guard that is a node.
+func (c *Client) Transition(ctx context.Context, run, trigger string, data any) error {
+	return c.doWith(ctx, wire.Command{Action: wire.Transition, Run: run, Name: trigger}, data)
+}
+
+// Migrate moves an open or failed run to a version; 0 is the live one. Nodes that the mapping leaves out keep their ids.
+func (c *Client) Migrate(ctx context.Context, run string, version int, mapping map[string]string) error {
+	return c.Do(ctx, wire.Command{Action: wire.Migrate, Run: run, Version: version, Mapping: mapping})
+}
+
+// PlanMigration says what Migrate would do, or why it would refuse.
+func (c *Client) PlanMigration(ctx context.Context, run string, version int, mapping map[string]string) (*wire.Plan, error) {
+	answer, err := c.askAbout(ctx, run, &wire.Query{Plan: &wire.Command{Run: run, Version: version, Mapping: mapping}})
+	if err != nil {
+		return nil, err
+	}
+	return answer.Plan, nil
+}
+
+// RetryDeadLetters retries all those of a flow and node, or with neither, all there are. It returns how many.
+func (c *Client) RetryDeadLetters(ctx context.Context, flow, node string) (count int, err error) {
+	for _, partition := range partitionsOf(flow) {
+		for filter := (wire.DeadFilter{Flow: flow, Node: node, Page: wire.Page{Limit: wire.MaxLimit}}); ; {
+			reply, err := c.change(ctx, partition, fmt.Sprintf("redrive %q %q %s", flow, node, filter.Cursor), &wire.Entry{Redrive: &filter})
+			if err != nil {
+				return count, err
+			}
+			if count, filter.Cursor = count+reply.Count, reply.Cursor; filter.Cursor == "" {
+				break
+			}
+		}
+	}
+	return count, nil
+}

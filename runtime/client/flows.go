@@ -1,0 +1,163 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/definitions/load"
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+// DeployOptions change what Deploy does.
+type DeployOptions struct {
+	// Base, if set, refuses the deploy unless this version is live; 0 means that none is.
+	Base *int
+	// Trial stores the version without making it live, so that it can be started by its number.
+	Trial bool
+}
+
+// Deploy stores a flow file and makes it live. Unchanged content makes no new version. A BPMN
+// file may hold several flows. The error of a file with faults is a definitions.Faults.
+func (c *Client) Deploy(ctx context.Context, source []byte) ([]wire.Deployed, error) {
+	return c.DeployWith(ctx, source, DeployOptions{})
+}
+
+// DeployWith is Deploy with options.
+func (c *Client) DeployWith(ctx context.Context, source []byte, options DeployOptions) ([]wire.Deployed, error) {
+	flows, err := load.Flows(source)
+	if err != nil {
+		return nil, err
+	}
+	var deployed []wire.Deployed
+	for _, flow := range flows {
+		from, err := c.streamEnds(ctx, flow)
+		if err != nil {
+			return deployed, err
+		}
+		request := &wire.Deploy{Flow: flow.ID, Source: source, From: from, Base: options.Base, Trial: options.Trial}
+		reply, err := c.change(ctx, wire.FlowPartition(flow.ID), "deploy "+flow.ID, &wire.Entry{Deploy: request})
+		if err != nil {
+			return deployed, err
+		}
+		deployed, options.Base = append(deployed, *reply.Deployed), nil
+	}
+	return deployed, nil
+}
+
+// streamEnds finds where each stream that triggers a flow ends now: the flow sees what comes after.
+func (c *Client) streamEnds(ctx context.Context, flow *definitions.Flow) (map[string]uint64, error) {
+	names := map[string]string{"": c.link.Namespace.EventStream()}
+	for _, trigger := range flow.Triggers {
+		if trigger.Stream != "" {
+			names[trigger.Stream] = trigger.Stream
+		}
+	}
+	ends := map[string]uint64{}
+	for key, name := range names {
+		stream, err := c.link.JetStream.Stream(ctx, name)
+		switch {
+		case errors.Is(err, jetstream.ErrStreamNotFound) && key != "":
+			return nil, wire.Errorf(wire.Invalid, "a trigger of %q reads the stream %q, which does not exist", flow.ID, name)
+		case err != nil:
+			return nil, wire.Errorf(wire.Unavailable, "cannot read the stream %s: %v; is braid serve running on this NATS server?", name, err)
+		}
+		ends[key] = stream.CachedInfo().State.LastSeq
+	}
+	return ends, nil
+}
+
+// Rollback makes a stored version live. With 0, it is the last one before the live one that has been live.
+func (c *Client) Rollback(ctx context.Context, flow string, version int) (*wire.Deployed, error) {
+	if version == 0 {
+		live, err := c.Flow(ctx, flow, 0)
+		if err != nil {
+			return nil, err
+		}
+		for _, earlier := range live.Flow.Versions[:live.Version-1] {
+			if !earlier.Trial {
+				version = earlier.Version
+			}
+		}
+		if version == 0 {
+			return nil, wire.Errorf(wire.Conflict, "the flow %q has no version before %d", flow, live.Version)
+		}
+	}
+	return c.switchFlow(ctx, "rollback", &wire.Switch{Flow: flow, Version: version})
+}
+
+// Disable keeps a flow's triggers from firing, and refuses starts that name no version. Open runs go on.
+func (c *Client) Disable(ctx context.Context, flow string) (*wire.Deployed, error) {
+	return c.switchFlow(ctx, "disable", &wire.Switch{Flow: flow, Disabled: new(true)})
+}
+
+// Enable undoes Disable. Events that came meanwhile start nothing.
+func (c *Client) Enable(ctx context.Context, flow string) (*wire.Deployed, error) {
+	return c.switchFlow(ctx, "enable", &wire.Switch{Flow: flow, Disabled: new(false)})
+}
+
+func (c *Client) switchFlow(ctx context.Context, action string, request *wire.Switch) (*wire.Deployed, error) {
+	flow, _, err := c.Definition(ctx, request.Flow, request.Version)
+	if err != nil {
+		return nil, err
+	}
+	if request.From, err = c.streamEnds(ctx, flow); errors.Is(err, wire.Invalid) && action == "disable" {
+		request.From, err = c.streamEnds(ctx, &definitions.Flow{})
+	}
+	if err != nil {
+		return nil, err
+	}
+	reply, err := c.change(ctx, wire.FlowPartition(flow.ID), action+" "+flow.ID, &wire.Entry{Switch: request})
+	if err != nil {
+		return nil, err
+	}
+	return reply.Deployed, nil
+}
+
+// Flows lists the flows by id.
+func (c *Client) Flows(ctx context.Context) ([]wire.Flow, error) {
+	flows, err := collect(ctx, c, "", &wire.Query{Flows: true}, func(a *wire.Answer) []wire.Flow { return a.Flows })
+	slices.SortFunc(flows, func(a, b wire.Flow) int { return strings.Compare(a.Flow, b.Flow) })
+	return flows, err
+}
+
+// Flow returns the file of a version, and the list of all; 0 is the live one.
+func (c *Client) Flow(ctx context.Context, flow string, version int) (*wire.Source, error) {
+	answer, err := c.link.Ask(ctx, wire.FlowPartition(flow), &wire.Query{Flow: &wire.FlowQuery{Flow: flow, Version: version}})
+	if err != nil {
+		return nil, err
+	}
+	return answer.Source, nil
+}
+
+// Definition is Flow, with the file compiled.
+func (c *Client) Definition(ctx context.Context, id string, version int) (*definitions.Flow, *wire.Source, error) {
+	source, err := c.Flow(ctx, id, version)
+	if err != nil {
+		return nil, nil, err
+	}
+	flow, err := load.Flow(id, source.Source)
+	return flow, source, err
+}
+
+// Draft returns a flow's unpublished text.
+func (c *Client) Draft(ctx context.Context, flow string) (*wire.Draft, error) {
+	answer, err := c.link.Ask(ctx, wire.FlowPartition(flow), &wire.Query{Draft: flow})
+	if err != nil {
+		return nil, err
+	}
+	return answer.Draft, nil
+}
+
+// SaveDraft stores unpublished text, unless someone else has since its Revision was read. It returns the new revision.
+func (c *Client) SaveDraft(ctx context.Context, draft wire.Draft) (*wire.Draft, error) {
+	reply, err := c.change(ctx, wire.FlowPartition(draft.Flow), "draft "+draft.Flow, &wire.Entry{Draft: &draft})
+	if err != nil {
+		return nil, err
+	}
+	return reply.Draft, nil
+}

@@ -1,0 +1,58 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+// Stats returns the queues, the members, and the activity of the last minutes, up to a day's.
+func (c *Client) Stats(ctx context.Context, minutes int) (*wire.Stats, error) {
+	parts, err := collect(ctx, c, "", &wire.Query{Stats: &minutes}, func(a *wire.Answer) []*wire.Stats { return []*wire.Stats{a.Stats} })
+	if err != nil {
+		return nil, err
+	}
+	sum := &wire.Stats{Members: parts[0].Members}
+	for _, part := range parts {
+		sum.OpenRuns, sum.DeadLetters = sum.OpenRuns+part.OpenRuns, sum.DeadLetters+part.DeadLetters
+		sum.Queues, sum.Minutes = append(sum.Queues, part.Queues...), append(sum.Minutes, part.Minutes...)
+	}
+	sum.Queues = merge(sum.Queues, func(a, b wire.Queue) int {
+		return cmp.Or(strings.Compare(a.Type, b.Type), strings.Compare(a.Ref, b.Ref))
+	}, addQueue)
+	sum.Minutes = merge(sum.Minutes, func(a, b wire.Minute) int { return a.Time.Compare(b.Time) }, addMinute)
+	return sum, nil
+}
+
+// merge sorts a list, and adds up the elements that compare as equal.
+func merge[T any](all []T, compare func(a, b T) int, add func(sum *T, next T)) []T {
+	slices.SortFunc(all, compare)
+	merged := []T{}
+	for _, next := range all {
+		if last := len(merged) - 1; last >= 0 && compare(merged[last], next) == 0 {
+			add(&merged[last], next)
+		} else {
+			merged = append(merged, next)
+		}
+	}
+	return merged
+}
+
+func addQueue(sum *wire.Queue, next wire.Queue) {
+	if sum.Depth += next.Depth; next.Oldest.Before(sum.Oldest) {
+		sum.Oldest = next.Oldest
+	}
+}
+
+func addMinute(sum *wire.Minute, next wire.Minute) {
+	sum.Started, sum.Completed, sum.Failed, sum.Cancelled = sum.Started+next.Started, sum.Completed+next.Completed, sum.Failed+next.Failed, sum.Cancelled+next.Cancelled
+	for i, count := range next.Durations {
+		if i == len(sum.Durations) {
+			sum.Durations = append(sum.Durations, 0)
+		}
+		sum.Durations[i] += count
+	}
+}

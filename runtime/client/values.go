@@ -1,0 +1,29 @@
+package client
+
+import (
+	"encoding/json"
+	"unicode/utf8"
+
+	"github.com/braidflow/braid/definitions/expression"
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+// encode turns a caller's value into JSON. A wire.JSON is taken to be encoded already.
+func encode(what string, value any) (data wire.JSON, err error) {
+	if raw, ok := value.(wire.JSON); value == nil || ok && len(raw) == 0 {
+		return nil, nil
+	} else if data = raw; !ok {
+		data, err = json.Marshal(value)
+	} else if !json.Valid(raw) {
+		err = json.Unmarshal(raw, new(any))
+	}
+	switch {
+	case err != nil:
+		return nil, wire.Errorf(wire.Invalid, "%s is not JSON: %v", what, err)
+	case !utf8.Valid(data):
+		return nil, wire.Errorf(wire.Invalid, "%s is not UTF-8 text", what)
+	case len(data) > expression.MaxAssembled:
+		return nil, wire.Errorf(wire.TooLarge, "%s is %d bytes, which is over the limit", what, len(data))
+	}
+	return data, nil
+}

@@ -1,0 +1,65 @@
+package broker
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+type cloudEvent struct {
+	SpecVersion string          `json:"specversion"`
+	ID          string          `json:"id"`
+	Source      string          `json:"source"`
+	Data        json.RawMessage `json:"data"`
+	Base64      []byte          `json:"data_base64"`
+	Trace       string          `json:"traceparent"`
+}
+
+// ReadEvent makes an event of a message, which may be a CloudEvent in either of its forms.
+func ReadEvent(msg Message, name string) wire.Event {
+	event := wire.Event{Seq: msg.Seq, Time: msg.Time, Name: name, ID: header(msg.Header, nats.MsgIdHdr)}
+	event.Trace = cmp.Or(header(msg.Header, "traceparent"), header(msg.Header, "ce-traceparent"))
+	cloud := cloudEvent{ID: header(msg.Header, "ce-id"), Source: header(msg.Header, "ce-source")}
+	data := bytes.TrimSpace(bytes.TrimPrefix(msg.Data, []byte("\ufeff")))
+	if bytes.Contains(data, []byte(`"specversion"`)) {
+		var whole cloudEvent
+		if json.Unmarshal(data, &whole) == nil && whole.SpecVersion != "" && whole.ID != "" {
+			if cloud, data, event.Trace = whole, whole.Data, cmp.Or(whole.Trace, event.Trace); data == nil {
+				data = whole.Base64
+			}
+		}
+	}
+	if cloud.ID != "" {
+		event.ID = cloud.Source + " " + cloud.ID
+	}
+	switch {
+	case len(data) == 0:
+	case !utf8.Valid(data):
+		event.Fault = "the event is not UTF-8 text"
+	case !json.Valid(data):
+		event.Fault = "the event is not JSON: " + json.Unmarshal(data, new(json.RawMessage)).Error()
+	default:
+		event.Data = data
+	}
+	if event.Fault != "" {
+		const kept = 4096
+		event.Data, _ = json.Marshal(string(data[:min(len(data), kept)])) // a string always encodes
+	}
+	return event
+}
+
+// header ignores case, which NATS keeps and publishers differ in.
+func header(headers nats.Header, name string) string {
+	for key, values := range headers {
+		if strings.EqualFold(key, name) && len(values) > 0 {
+			return values[0]
+		}
+	}
+	return ""
+}

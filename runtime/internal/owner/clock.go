@@ -1,0 +1,51 @@
+package owner
+
+import (
+	"context"
+	"time"
+
+	"github.com/braidflow/braid/runtime/internal/broker"
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+// tickPatience is how long a Tick may take to come back before another is sent.
+const tickPatience = time.Second
+
+// A clock turns due timers into Tick entries. The log's time rules, so it learns how far its own is off.
+type clock struct {
+	alarm *time.Timer
+	// set is the log time that the alarm is set for.
+	set time.Time
+	// sent is when the Tick that is on its way left.
+	sent  time.Time
+	ahead time.Duration
+}
+
+func (c *clock) now() time.Time { return time.Now().Add(-c.ahead) }
+
+func (c *clock) observe(batch []broker.Delivery) {
+	for _, delivery := range batch {
+		if delivery.Entry.Tick && !c.sent.IsZero() {
+			c.ahead, c.sent = c.sent.Sub(delivery.Time), time.Time{}
+		}
+	}
+}
+
+func (o *owner) keepTime(context.Context) error {
+	c := &o.clock
+	if !c.sent.IsZero() && time.Since(c.sent) < tickPatience {
+		return nil
+	}
+	now := c.now()
+	next, err := o.ledger.NextTimer(now)
+	switch {
+	case err != nil || next.IsZero():
+	case !next.After(now):
+		c.sent = time.Now()
+		o.log.Drop(&wire.Entry{Tick: true})
+	case !next.Equal(c.set):
+		c.set = next
+		c.alarm.Reset(next.Sub(now))
+	}
+	return err
+}

@@ -1,0 +1,110 @@
+package owner
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+
+	"github.com/braidflow/braid/runtime/internal/broker"
+	"github.com/braidflow/braid/runtime/internal/store"
+	"github.com/braidflow/braid/runtime/wire"
+	"github.com/braidflow/braid/scheduler"
+)
+
+var errDeposed = errors.New("another scheduler has taken the partition")
+
+// A journal is what a ledger needs of a partition's log.
+type journal interface {
+	Continues(ctx context.Context, head store.Head) error
+	Append(ctx context.Context, entry *wire.Entry) (uint64, error)
+	Chunk(ctx context.Context, seq uint64) ([]byte, error)
+}
+
+// A ledger is one tenure over a partition's state. It has no goroutine or clock, and is void after any error.
+type ledger struct {
+	*scheduler.Core
+	store store.Partition
+	head  store.Head
+}
+
+// takeOver logs an Own entry, and fences the store with its sequence.
+func takeOver(ctx context.Context, partition int, log journal, state store.Partition, own wire.Own) (*ledger, error) {
+	// A log that is not the store's must not get as far as fencing it.
+	head, err := state.Head(ctx)
+	if err == nil {
+		err = log.Continues(ctx, head)
+	}
+	if err != nil {
+		return nil, err
+	}
+	own.Core, own.Seed = scheduler.Version, []byte(rand.Text())
+	epoch, err := log.Append(ctx, &wire.Entry{Own: &own})
+	if err != nil {
+		return nil, err
+	}
+	l, checked := &ledger{store: state}, head
+	// The last owner may commit until it reads the Own entry.
+	for err = store.ErrFenced; errors.Is(err, store.ErrFenced); {
+		if head, err = state.Head(ctx); err != nil {
+			return nil, err
+		}
+		// A later epoch that has not got this far is overruled; its owner is fenced, and logs another.
+		if head.Position >= epoch {
+			return nil, errDeposed
+		}
+		l.head = store.Head{Epoch: epoch, Position: head.Position, Mark: head.Mark}
+		err = state.Commit(ctx, head, l.head, scheduler.Changes{})
+	}
+	if err == nil && head != checked {
+		err = log.Continues(ctx, head)
+	}
+	if err != nil {
+		return nil, err
+	}
+	l.Core, err = scheduler.Open(partition, reader{ctx, state, log})
+	return l, err
+}
+
+// commit applies the entries that follow the store's position, and stores the result.
+func (l *ledger) commit(ctx context.Context, deliveries []broker.Delivery) (*scheduler.Outcome, error) {
+	batch := make([]scheduler.Logged, len(deliveries))
+	for i, delivery := range deliveries {
+		if batch[i] = delivery.Logged; delivery.Entry.Own != nil && delivery.Seq > l.head.Epoch {
+			return nil, errDeposed
+		}
+	}
+	outcome, err := l.Apply(batch)
+	if err != nil {
+		return nil, err
+	}
+	last := deliveries[len(deliveries)-1]
+	next := store.Head{Epoch: l.head.Epoch, Position: last.Seq, Mark: last.Mark}
+	if err := l.store.Commit(ctx, l.head, next, outcome.Changes); err != nil {
+		return nil, err
+	}
+	l.head = next
+	return outcome, nil
+}
+
+// caughtUp reports whether all that was logged before this tenure has been applied. Effects wait for that.
+func (l *ledger) caughtUp() bool { return l.head.Position >= l.head.Epoch }
+
+// verify checks that the store is still as this ledger left it, so that what was read from it is true.
+func (l *ledger) verify(ctx context.Context) error {
+	head, err := l.store.Head(ctx)
+	if err == nil && head != l.head {
+		return store.ErrFenced
+	}
+	return err
+}
+
+// reader lends the core the context of one tenure.
+type reader struct {
+	ctx   context.Context
+	store store.Partition
+	log   journal
+}
+
+func (r reader) Get(keys []string) ([][]byte, error)         { return r.store.Get(r.ctx, keys) }
+func (r reader) Scan(span scheduler.Range) ([]string, error) { return r.store.Scan(r.ctx, span) }
+func (r reader) Chunk(seq uint64) ([]byte, error)            { return r.log.Chunk(r.ctx, seq) }

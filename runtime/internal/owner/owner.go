@@ -1,0 +1,210 @@
+package owner
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"go.uber.org/zap"
+
+	"github.com/braidflow/braid/runtime/internal/broker"
+	"github.com/braidflow/braid/runtime/link"
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+// Limits of one batch. It takes what is already waiting, and never waits for more.
+const (
+	batchEntries = 512
+	batchBytes   = 4 << 20
+)
+
+const choreInterval = time.Second
+
+// An owner serves one partition for one tenure. Only its loop touches the ledger.
+type owner struct {
+	supervisor *Supervisor
+	partition  int
+	logger     *zap.Logger
+	link       *link.Link
+	log        *broker.Log
+	ledger     *ledger
+
+	// helpers are the goroutines that talk to the broker; fail ends the tenure.
+	helpers sync.WaitGroup
+	fail    context.CancelCauseFunc
+	// results carries what they have done back to the loop.
+	results   chan func()
+	newWorker chan struct{}
+
+	serving  bool
+	held     []heldReply
+	watchers map[string][]watcher
+	clock    clock
+	outbox   outbox
+	routing  routing
+	chores   int
+}
+
+func (o *owner) run(parent context.Context) (err error) {
+	s := o.supervisor
+	ctx, fail := context.WithCancelCause(parent)
+	defer func() { fail(nil); o.helpers.Wait() }()
+	o.link, o.fail, o.watchers = s.Link, fail, map[string][]watcher{}
+	o.results, o.newWorker = make(chan func()), make(chan struct{}, 1)
+	if err := o.takeOver(ctx); err != nil {
+		return err
+	}
+	deliveries, queries := make(chan broker.Delivery, batchEntries), make(chan *nats.Msg, queryBacklog)
+	position := o.ledger.head.Position
+	o.helpers.Go(func() { fail(o.log.Follow(ctx, position, deliveries)) })
+	for !o.ledger.caughtUp() {
+		select {
+		case first := <-deliveries:
+			if err := o.apply(ctx, gather(first, deliveries)); err != nil {
+				return err
+			}
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	subscription, err := o.link.Conn.ChanSubscribe(o.link.Namespace.Query(o.partition), queries)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = subscription.Unsubscribe() }()
+	s.setServing(o, true)
+	defer s.setServing(o, false)
+	if err = o.serve(ctx, deliveries, queries); parent.Err() != nil {
+		o.handOver()
+	}
+	return err
+}
+
+func (o *owner) takeOver(ctx context.Context) (err error) {
+	s := o.supervisor
+	if !o.link.Conn.IsConnected() {
+		return errors.New("the connection to NATS is down")
+	}
+	if o.log, err = broker.OpenLog(ctx, o.link, o.partition); err != nil {
+		return err
+	}
+	o.ledger, err = takeOver(ctx, o.partition, o.log, s.Store.Partition(o.partition), wire.Own{Owner: s.ID, MaxValue: s.MaxValue})
+	return err
+}
+
+func (o *owner) serve(ctx context.Context, deliveries chan broker.Delivery, queries chan *nats.Msg) error {
+	o.serving = true
+	o.releaseHeld()
+	o.outbox.begin(o.ledger)
+	o.clock.alarm = time.NewTimer(0)
+	chores := time.NewTicker(choreInterval)
+	defer chores.Stop()
+	for err := o.announceBacklog(); ; {
+		if err == nil {
+			err = o.carryOn(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		select {
+		case first := <-deliveries:
+			err = o.apply(ctx, gather(first, deliveries))
+		case first := <-queries:
+			err = o.answer(ctx, first, queries)
+		case result := <-o.results:
+			result()
+		case <-o.clock.alarm.C:
+			o.clock.set = time.Time{}
+		case <-o.outbox.archiveAlarm:
+			o.outbox.archiveAlarm, o.outbox.archiveDue = nil, true
+		case <-o.newWorker:
+			err = o.announceBacklog()
+		case <-chores.C:
+			err = o.doChores(ctx)
+		case <-ctx.Done():
+			err = context.Cause(ctx)
+		}
+	}
+}
+
+// carryOn starts whatever the last step has made due.
+func (o *owner) carryOn(ctx context.Context) error {
+	for _, next := range [...]func(context.Context) error{o.keepTime, o.publish, o.archive, o.route} {
+		if err := next(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func gather(first broker.Delivery, more chan broker.Delivery) []broker.Delivery {
+	batch, size := []broker.Delivery{first}, first.Size
+	for len(more) > 0 && len(batch) < batchEntries && size < batchBytes {
+		next := <-more
+		batch, size = append(batch, next), size+next.Size
+	}
+	return batch
+}
+
+func (o *owner) apply(ctx context.Context, batch []broker.Delivery) error {
+	outcome, err := o.ledger.commit(ctx, batch)
+	if err != nil {
+		return err
+	}
+	o.reply(batch, outcome.Replies)
+	if !o.serving {
+		return nil
+	}
+	o.clock.observe(batch)
+	o.outbox.add(outcome.Rows)
+	o.revoke(outcome.Revoked)
+	o.announce(outcome.Ready)
+	if observe := o.supervisor.Observe; observe != nil {
+		observe(Batch{Partition: o.partition, Entries: len(batch), Lag: o.clock.now().Sub(batch[0].Time), Samples: outcome.Samples})
+	}
+	return o.tellWatchers(outcome.Ended)
+}
+
+func (o *owner) doChores(ctx context.Context) error {
+	o.chores++
+	o.forgetWatchers()
+	o.markPublished()
+	// An idle owner would not otherwise see that the store has gone back.
+	if o.chores%2 == 0 {
+		if err := o.ledger.verify(ctx); err != nil {
+			return err
+		}
+	}
+	// Announcements may be lost, so those of waiting tasks are repeated.
+	return o.announceBacklog()
+}
+
+// background does work off the loop, again and again until it succeeds, and then runs done on the loop.
+func (o *owner) background(ctx context.Context, what string, work func(context.Context) error, done func()) {
+	o.helpers.Go(func() {
+		if o.persist(ctx, what, work) {
+			select {
+			case o.results <- done:
+			case <-ctx.Done():
+			}
+		}
+	})
+}
+
+func (o *owner) persist(ctx context.Context, what string, work func(context.Context) error) bool {
+	const firstPause, lastPause = 50 * time.Millisecond, 2 * time.Second
+	for pause := firstPause; ; pause = min(2*pause, lastPause) {
+		err := work(ctx)
+		if err == nil {
+			return true
+		}
+		if ctx.Err() == nil {
+			o.logger.Warn("cannot "+what+"; trying again", zap.Error(err))
+		}
+		if !sleep(ctx, pause) {
+			return false
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package owner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/braidflow/braid/runtime/link"
+	"github.com/braidflow/braid/scheduler"
+)
+
+const (
+	// window is how many messages may wait for their acknowledgement.
+	window      = 2048
+	ackPatience = 3 * time.Second
+)
+
+// A sender publishes the effects of some rows, in order. After a failure it begins again with the window that failed.
+type sender struct {
+	link    *link.Link
+	effects []scheduler.Effect
+}
+
+func newSender(l *link.Link, rows []*scheduler.Row) *sender {
+	s := &sender{link: l}
+	for _, row := range rows {
+		s.effects = append(s.effects, row.Effects...)
+	}
+	return s
+}
+
+func (s *sender) send(ctx context.Context) error {
+	for len(s.effects) > 0 {
+		count := min(len(s.effects), window)
+		if err := s.sendWindow(ctx, s.effects[:count]); err != nil {
+			return err
+		}
+		s.effects = s.effects[count:]
+	}
+	return nil
+}
+
+func (s *sender) sendWindow(ctx context.Context, effects []scheduler.Effect) error {
+	if !s.link.Conn.IsConnected() {
+		return nats.ErrDisconnected
+	}
+	var acked atomic.Int64
+	result := make(chan error, 1)
+	inbox, stop := s.link.Listen(func(msg *nats.Msg) {
+		if err := link.Acknowledged(msg.Data); err != nil || acked.Add(1) == int64(len(effects)) {
+			select {
+			case result <- err:
+			default:
+			}
+		}
+	})
+	defer stop()
+	for i := range effects {
+		msg, err := s.message(ctx, &effects[i])
+		if err == nil {
+			msg.Reply = inbox
+			err = s.link.Conn.PublishMsg(msg)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for before := int64(0); ; before = acked.Load() {
+		select {
+		case err := <-result:
+			return err
+		case <-time.After(ackPatience):
+			if acked.Load() == before {
+				return fmt.Errorf("JetStream acknowledged %d of %d messages", before, len(effects))
+			}
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (s *sender) message(ctx context.Context, effect *scheduler.Effect) (*nats.Msg, error) {
+	n := s.link.Namespace
+	switch effect.Kind {
+	case scheduler.LifecycleEffect:
+		return &nats.Msg{Subject: n.Lifecycle(effect.Flow, effect.Name), Data: effect.Data}, nil
+	case scheduler.EventEffect:
+		return &nats.Msg{Subject: n.Event(effect.Name), Data: effect.Data, Header: nats.Header{nats.MsgIdHdr: {effect.ID}}}, nil
+	case scheduler.MailEffect:
+		return s.link.Prepare(ctx, n.Log(effect.Partition), effect.Data)
+	}
+	return nil, errors.New("the outbox holds an effect of an unknown kind")
+}

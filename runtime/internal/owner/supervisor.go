@@ -1,0 +1,204 @@
+// Package owner runs the scheduler's core against the log and the store. Each partition has one
+// owner, which reads a batch, applies it, commits once, and only then lets its effects out.
+package owner
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/braidflow/braid/runtime/internal/broker"
+	"github.com/braidflow/braid/runtime/internal/store"
+	"github.com/braidflow/braid/runtime/link"
+	"github.com/braidflow/braid/runtime/wire"
+	"github.com/braidflow/braid/scheduler"
+)
+
+// Config is what a scheduler process needs.
+type Config struct {
+	Link   *link.Link
+	Store  store.Store
+	Logger *zap.Logger
+	// ID names this process among the members.
+	ID       string
+	MaxValue int
+	// Alone says that no other scheduler can exist, so none is waited for at the start.
+	Alone bool
+	// Observe, if set, is told of each batch. It is called by several partitions at once.
+	Observe func(Batch)
+}
+
+// A Batch describes one commit.
+type Batch struct {
+	Partition, Entries int
+	// Lag is how long its first entry had been in the log.
+	Lag     time.Duration
+	Samples []scheduler.Sample
+}
+
+// A Supervisor owns this process's share of the partitions.
+type Supervisor struct {
+	Config
+	members *members
+
+	mutex   sync.Mutex
+	serving [wire.Partitions]*owner
+	// share marks the partitions that are this process's to own, once they have been dealt.
+	share [wire.Partitions]bool
+	dealt bool
+	// changed is signalled when a partition begins or ceases to be served.
+	changed chan struct{}
+}
+
+// New returns a supervisor that has not begun.
+func New(config Config) *Supervisor {
+	return &Supervisor{Config: config, members: newMembers(config.ID), changed: make(chan struct{}, 1)}
+}
+
+// Run schedules until ctx ends, and then hands its partitions over. It returns early only for a fault that needs an operator.
+func (s *Supervisor) Run(ctx context.Context) error {
+	unsubscribe, err := s.listen()
+	if err != nil {
+		return err
+	}
+	defer unsubscribe()
+	ctx, fail := context.WithCancelCause(ctx)
+	var running sync.WaitGroup
+	var stops [wire.Partitions]context.CancelFunc
+	defer func() {
+		fail(nil)
+		running.Wait()
+		_ = s.Link.Announce(&wire.Member{ID: s.ID, Role: wire.RoleScheduler, Leaving: true}) // the others notice the silence too
+	}()
+
+	_ = s.Link.Announce(&wire.Member{ID: s.ID, Role: wire.RoleScheduler, Joining: true})
+	if !s.Alone && !sleep(ctx, greeting) {
+		return nil
+	}
+	beat := time.NewTicker(heartbeat)
+	defer beat.Stop()
+	for announce := true; ; {
+		if announce {
+			s.announce()
+		}
+		share := s.members.share(time.Now())
+		s.mutex.Lock()
+		s.share, s.dealt = share, true
+		s.mutex.Unlock()
+		for n, mine := range share {
+			if mine && stops[n] == nil {
+				owning, stop := context.WithCancel(ctx)
+				stops[n] = stop
+				running.Go(func() { s.keep(owning, n, fail) })
+			} else if !mine && stops[n] != nil {
+				stops[n]()
+				stops[n] = nil
+			}
+		}
+		select {
+		case <-beat.C:
+			announce = true
+		case <-s.changed:
+			announce = true
+		case <-s.members.changed:
+			announce = false
+		case <-ctx.Done():
+			if cause := context.Cause(ctx); needsOperator(cause) {
+				return cause
+			}
+			return nil
+		}
+	}
+}
+
+func needsOperator(err error) bool {
+	return errors.Is(err, broker.ErrWrongLog) || errors.Is(err, scheduler.ErrLaterCore)
+}
+
+// keep owns a partition, and takes it anew after every failure. Each time it starts from what the store holds.
+func (s *Supervisor) keep(ctx context.Context, partition int, fail context.CancelCauseFunc) {
+	log := s.Logger.With(zap.Int("partition", partition))
+	const firstPause, lastPause = 50 * time.Millisecond, time.Second
+	for pause := firstPause; ; pause = min(2*pause, lastPause) {
+		began := time.Now()
+		err := (&owner{supervisor: s, partition: partition, logger: log}).run(ctx)
+		if needsOperator(err) {
+			fail(err)
+		}
+		if time.Since(began) > 5*lastPause {
+			pause = firstPause
+		}
+		// One that was deposed waits to learn whether the partition is still its to take.
+		if errors.Is(err, errDeposed) {
+			pause = max(pause, heartbeat)
+		} else if ctx.Err() == nil {
+			log.Warn("scheduling is interrupted, and will resume", zap.Error(err))
+		}
+		if !sleep(ctx, pause) {
+			return
+		}
+	}
+}
+
+func sleep(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-time.After(duration):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (s *Supervisor) setServing(o *owner, serving bool) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if serving {
+		s.serving[o.partition] = o
+	} else if s.serving[o.partition] == o {
+		s.serving[o.partition] = nil
+	}
+	signal(s.changed)
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+func (s *Supervisor) owners() (all []*owner) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, o := range s.serving {
+		if o != nil {
+			all = append(all, o)
+		}
+	}
+	return all
+}
+
+// Ready reports whether every partition is served, by this process or another.
+func (s *Supervisor) Ready() bool {
+	served := map[int]bool{}
+	for _, member := range s.members.list(time.Now()) {
+		for _, n := range member.Partitions {
+			served[n] = true
+		}
+	}
+	return len(served) == wire.Partitions
+}
+
+// Settled reports whether Ready holds, and this process has taken up its share.
+func (s *Supervisor) Settled() bool {
+	s.mutex.Lock()
+	settled := s.dealt
+	for n, mine := range s.share {
+		settled = settled && mine == (s.serving[n] != nil)
+	}
+	s.mutex.Unlock()
+	return settled && s.Ready()
+}

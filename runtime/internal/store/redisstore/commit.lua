@@ -1,0 +1,29 @@
+#!lua
+-- Writes one batch if the head is unchanged. The first line makes a full Redis refuse the
+-- script as a whole, and not halfway.
+--
+-- KEYS: the head (string), the records (hash), the index (sorted set)
+-- ARGV: the expected head, the new head, four counts, and then that many arguments
+--       each for HSET, HDEL, ZADD and ZREM
+-- Returns 1, or 0 if the head was another.
+if (redis.call('GET', KEYS[1]) or '') ~= ARGV[1] then
+  return 0
+end
+
+local at = 7
+local function write(command, key, count)
+  local stop = at + tonumber(count)
+  while at < stop do
+    -- unpack fails near 8,000 values; an even step keeps pairs together.
+    local last = math.min(at + 2000, stop) - 1
+    redis.call(command, key, unpack(ARGV, at, last))
+    at = last + 1
+  end
+end
+
+write('HSET', KEYS[2], ARGV[3])
+write('HDEL', KEYS[2], ARGV[4])
+write('ZADD', KEYS[3], ARGV[5])
+write('ZREM', KEYS[3], ARGV[6])
+redis.call('SET', KEYS[1], ARGV[2])
+return 1

@@ -1,0 +1,104 @@
+// Package redisstore keeps each partition in three Redis keys that share a hash tag.
+package redisstore
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/braidflow/braid/runtime/internal/store"
+	"github.com/braidflow/braid/runtime/wire"
+	"github.com/braidflow/braid/scheduler"
+)
+
+//go:embed commit.lua
+var commitSource string
+
+var commitScript = redis.NewScript(commitSource)
+
+type redisStore struct {
+	redis.UniversalClient
+	namespace wire.Namespace
+}
+
+// Open connects to Redis.
+func Open(ctx context.Context, url string, namespace wire.Namespace) (store.Store, error) {
+	options, err := redis.ParseURL(url)
+	if err != nil {
+		return nil, fmt.Errorf("the Redis URL: %w", err)
+	}
+	client := redis.NewClient(options)
+	if err := client.Ping(ctx).Err(); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot reach Redis at %s: %w", options.Addr, err), client.Close())
+	}
+	return redisStore{client, namespace}, nil
+}
+
+func (s redisStore) Partition(n int) store.Partition {
+	prefix := fmt.Sprintf("%s:{%s:%d}:", s.namespace, s.namespace, n)
+	return &partition{s.UniversalClient, prefix + "head", prefix + "records", prefix + "index"}
+}
+
+type partition struct {
+	client               redis.UniversalClient
+	head, records, index string
+}
+
+func (p *partition) Head(ctx context.Context) (store.Head, error) {
+	text, err := p.client.Get(ctx, p.head).Result()
+	if err != nil && !errors.Is(err, redis.Nil) {
+		return store.Head{}, err
+	}
+	return store.ParseHead(text)
+}
+
+func (p *partition) Get(ctx context.Context, keys []string) ([][]byte, error) {
+	found, err := p.client.HMGet(ctx, p.records, keys...).Result()
+	values := make([][]byte, len(found))
+	for i, value := range found {
+		if text, ok := value.(string); ok {
+			values[i] = []byte(text)
+		}
+	}
+	return values, err
+}
+
+func (p *partition) Scan(ctx context.Context, r scheduler.Range) ([]string, error) {
+	first, last, direction := "["+r.From, "("+r.To, []any{}
+	if r.Reverse {
+		first, last, direction = last, first, []any{"REV"}
+	}
+	scan := redis.NewStringSliceCmd(ctx, append([]any{"ZRANGE", p.index, first, last, "BYLEX", "LIMIT", 0, r.Limit}, direction...)...)
+	err := p.client.Process(ctx, scan)
+	return scan.Val(), err
+}
+
+func (p *partition) Commit(ctx context.Context, from, to store.Head, changes scheduler.Changes) error {
+	put, remove, add, drop := 2*len(changes.Put), len(changes.Delete), 2*len(changes.Add), len(changes.Remove)
+	args := append(make([]any, 0, 6+put+remove+add+drop), from.String(), to.String(), put, remove, add, drop)
+	// Pointers, unlike strings, become arguments without an allocation each.
+	for i := range changes.Put {
+		args = append(args, &changes.Put[i].Key, changes.Put[i].Value)
+	}
+	for i := range changes.Delete {
+		args = append(args, &changes.Delete[i])
+	}
+	for i := range changes.Add {
+		args = append(args, "0", &changes.Add[i])
+	}
+	for i := range changes.Remove {
+		args = append(args, &changes.Remove[i])
+	}
+	written, err := commitScript.Run(ctx, p.client, []string{p.head, p.records, p.index}, args...).Bool()
+	if err == nil && !written {
+		return store.ErrFenced
+	}
+	return err
+}
+
+func (p *partition) Erase(ctx context.Context) error {
+	return p.client.Unlink(ctx, p.head, p.records, p.index).Err()
+}

@@ -1,0 +1,40 @@
+// Package store is the narrow interface to where a partition's state lives. No store holds scheduling logic.
+package store
+
+import (
+	"context"
+	"errors"
+
+	"github.com/braidflow/braid/scheduler"
+)
+
+// ErrFenced means that the head is not the one that the caller last saw: another owner has
+// taken over, or the store has lost commits.
+var ErrFenced = errors.New("the store's position or owner has changed")
+
+// A Head says whose a partition is, and how much of its log the store holds.
+type Head struct {
+	// Epoch is the sequence of the owner's Own entry.
+	Epoch uint64
+	// Position is the sequence of the last entry applied, and Mark its fingerprint.
+	Position uint64
+	Mark     string
+}
+
+// A Store holds all the partitions of one namespace.
+type Store interface {
+	Partition(n int) Partition
+	Close() error
+}
+
+// A Partition is a set of records and an ordered index, which change together.
+type Partition interface {
+	Head(ctx context.Context) (Head, error)
+	// Get returns each key's record, or nil where there is none.
+	Get(ctx context.Context, keys []string) ([][]byte, error)
+	Scan(ctx context.Context, r scheduler.Range) ([]string, error)
+	// Commit writes the changes and the new head, all or nothing, if the head is still from.
+	Commit(ctx context.Context, from, to Head, changes scheduler.Changes) error
+	// Erase removes the head, the records and the index.
+	Erase(ctx context.Context) error
+}

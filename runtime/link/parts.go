@@ -1,0 +1,138 @@
+package link
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+// A message that is larger than the broker allows travels in parts.
+
+func (l *Link) split(data []byte) [][]byte {
+	const forHeaders = 8 << 10
+	limit := int(l.Conn.MaxPayload())
+	if size := max(limit-forHeaders, limit/2, 1); len(data) > size {
+		return slices.Collect(slices.Chunk(data, size))
+	}
+	return [][]byte{data}
+}
+
+type listener struct {
+	handle func(*nats.Msg)
+	// partial holds, by message, the parts that have come.
+	partial map[string]*assembly
+}
+
+type assembly struct {
+	data  []byte
+	parts int
+}
+
+func (l *listener) receive(msg *nats.Msg) {
+	label := msg.Header.Get(wire.HeaderPart)
+	if label == "" {
+		l.handle(msg)
+		return
+	}
+	var part, total int
+	var id string
+	if _, err := fmt.Sscanf(label, "%d/%d %s", &part, &total, &id); err != nil {
+		return
+	}
+	// Messages that lost a part are never finished; their sender is asked again.
+	if l.partial == nil || len(l.partial) > 2*wire.Partitions {
+		l.partial = map[string]*assembly{}
+	}
+	if part == 1 {
+		l.partial[id] = &assembly{}
+	}
+	if whole := l.partial[id]; whole != nil && whole.parts+1 == part {
+		if whole.data, whole.parts = append(whole.data, msg.Data...), part; part == total {
+			delete(l.partial, id)
+			l.handle(&nats.Msg{Data: whole.data})
+		}
+	}
+}
+
+// Respond sends a message to an inbox. Any other subject is ignored, since entries name theirs freely.
+func (l *Link) Respond(inbox string, message any) error {
+	if !strings.HasPrefix(inbox, nats.InboxPrefix) {
+		return nil
+	}
+	data, err := wire.Marshal(message)
+	if err != nil {
+		return err
+	}
+	parts := l.split(data)
+	if len(parts) == 1 {
+		return l.Conn.Publish(inbox, data)
+	}
+	id := strings.TrimPrefix(nats.NewInbox(), nats.InboxPrefix)
+	for i, part := range parts {
+		label := fmt.Sprintf("%d/%d %s", i+1, len(parts), id)
+		if err := l.Conn.PublishMsg(&nats.Msg{Subject: inbox, Data: part, Header: nats.Header{wire.HeaderPart: {label}}}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Prepare returns the message that stores data on a stream's subject. If data needs several, all but that last one are stored now.
+func (l *Link) Prepare(ctx context.Context, subject string, data []byte) (*nats.Msg, error) {
+	parts := l.split(data)
+	last := &nats.Msg{Subject: subject, Data: parts[len(parts)-1]}
+	var sequences []string
+	for i, part := range parts[:len(parts)-1] {
+		label := fmt.Sprintf("%d/%d", i+1, len(parts))
+		ack, err := l.JetStream.PublishMsg(ctx, &nats.Msg{Subject: subject, Data: part, Header: nats.Header{wire.HeaderPart: {label}}})
+		if err != nil {
+			return nil, err
+		}
+		sequences = append(sequences, strconv.FormatUint(ack.Sequence, 10))
+	}
+	if sequences != nil {
+		last.Header = nats.Header{wire.HeaderParts: {strings.Join(sequences, ",")}}
+	}
+	return last, nil
+}
+
+// Store puts data of any size on a stream's subject, and returns its sequence.
+func (l *Link) Store(ctx context.Context, subject string, data []byte) (uint64, error) {
+	msg, err := l.Prepare(ctx, subject, data)
+	if err != nil {
+		return 0, err
+	}
+	ack, err := l.JetStream.PublishMsg(ctx, msg)
+	if err != nil {
+		return 0, err
+	}
+	return ack.Sequence, nil
+}
+
+// Whole returns the data that a stored message ends.
+func Whole(ctx context.Context, stream jetstream.Stream, header nats.Header, last []byte) ([]byte, error) {
+	sequences := header.Get(wire.HeaderParts)
+	if sequences == "" {
+		return last, nil
+	}
+	var data []byte
+	for text := range strings.SplitSeq(sequences, ",") {
+		seq, err := strconv.ParseUint(text, 10, 64)
+		if err != nil || seq == 0 {
+			return nil, jetstream.ErrMsgNotFound
+		}
+		part, err := stream.GetMsg(ctx, seq)
+		if err != nil {
+			return nil, err
+		}
+		data = append(data, part.Data...)
+	}
+	return append(data, last...), nil
+}

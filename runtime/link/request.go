@@ -1,0 +1,150 @@
+package link
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+const (
+	// Patience bounds a request whose context has no earlier deadline.
+	Patience = 30 * time.Second
+	// absence is how long nobody may be listening before that is an error, and not a handover.
+	absence = 6 * time.Second
+
+	firstResend = time.Second
+	lastResend  = 4 * time.Second
+	quickResend = 50 * time.Millisecond
+)
+
+// Append adds an entry to a partition's log, and returns the reply once it is committed. It sends
+// the entry again until then, so the entry must be idempotent. A refusal is returned as the error.
+func (l *Link) Append(ctx context.Context, partition int, entry *wire.Entry) (*wire.Reply, error) {
+	reply := &wire.Reply{}
+	err := l.request(ctx, reply, "no JetStream stream holds the log", func(inbox string) (*nats.Msg, error) {
+		entry.Reply = inbox
+		data, err := wire.Marshal(entry)
+		if err != nil {
+			return nil, wire.Errorf(wire.Invalid, "the request is not valid JSON: %v", err)
+		}
+		msg, err := l.Prepare(ctx, l.Namespace.Log(partition), data)
+		if err != nil {
+			return nil, wire.Errorf(wire.Unavailable, "the log did not take the request: %v", err)
+		}
+		return msg, nil
+	})
+	if err == nil && reply.Error != nil {
+		return nil, reply.Error
+	}
+	return reply, err
+}
+
+// Ask reads from a partition's owner. A refusal is returned as the error.
+func (l *Link) Ask(ctx context.Context, partition int, query *wire.Query) (*wire.Answer, error) {
+	answer := &wire.Answer{}
+	err := l.request(ctx, answer, "no scheduler answers", func(string) (*nats.Msg, error) {
+		data, err := wire.Marshal(query)
+		return &nats.Msg{Subject: l.Namespace.Query(partition), Data: data}, err
+	})
+	if err == nil && answer.Error != nil {
+		return nil, answer.Error
+	}
+	return answer, err
+}
+
+// brokerAnswer tells JetStream's acknowledgement, which names its stream, from a scheduler's reply.
+func brokerAnswer(data []byte) (ack struct {
+	Stream *string             `json:"stream"`
+	Error  *jetstream.APIError `json:"error"`
+}, ok bool) {
+	const longest = 1024
+	if len(data) > longest || !bytes.Contains(data, []byte(`"stream"`)) {
+		return ack, false
+	}
+	return ack, wire.Unmarshal(data, &ack) == nil && ack.Stream != nil
+}
+
+// Acknowledged returns nil if the answer to a publish says that a stream stored it.
+func Acknowledged(answer []byte) error {
+	if bytes.HasPrefix(answer, []byte(`{"stream":`)) && !bytes.Contains(answer, []byte(`"error"`)) {
+		return nil
+	}
+	ack, ok := brokerAnswer(answer)
+	switch {
+	case !ok:
+		return jetstream.ErrNoStreamResponse
+	case ack.Error != nil:
+		return ack.Error
+	}
+	return nil
+}
+
+func (l *Link) request(ctx context.Context, result any, nobody string, build func(inbox string) (*nats.Msg, error)) error {
+	answers := make(chan *nats.Msg, 8)
+	inbox, stop := l.Listen(func(msg *nats.Msg) {
+		select {
+		case answers <- msg:
+		default:
+		}
+	})
+	defer stop()
+	msg, err := build(inbox)
+	if err != nil {
+		return err
+	}
+	msg.Reply = inbox
+	began, pause, stored := time.Now(), firstResend, false
+	resend := time.NewTimer(pause)
+	defer resend.Stop()
+	for send := true; ; {
+		// While the connection is down nothing is buffered, so that an outage ends with one copy and not a heap.
+		if send && !l.Conn.IsConnected() && !l.Conn.IsClosed() {
+			resend.Reset(quickResend)
+		} else if send {
+			if err := l.Conn.PublishMsg(msg); errors.Is(err, nats.ErrConnectionClosed) || errors.Is(err, nats.ErrMaxPayload) {
+				return wire.Errorf(wire.Unavailable, "%v", err)
+			}
+		}
+		select {
+		case answer := <-answers:
+			send = false
+			switch ack, isAck := brokerAnswer(answer.Data); {
+			case len(answer.Data) == 0 && !stored && time.Since(began) > absence:
+				return wire.Errorf(wire.Unavailable, "%s of the namespace %q; is braid serve running on this NATS server?", nobody, l.Namespace)
+			case len(answer.Data) == 0:
+				resend.Reset(quickResend)
+				pause = firstResend / 2
+			case !isAck:
+				return wire.Unmarshal(answer.Data, result)
+			case ack.Error == nil:
+				stored = true
+			case !stored:
+				return wire.Errorf(wire.Unavailable, "the log did not take the request: %s; try again later", ack.Error.Description)
+			}
+		case <-resend.C:
+			if time.Since(began) > Patience {
+				return l.unanswered(stored)
+			}
+			send, pause = true, min(2*pause, lastResend)
+			resend.Reset(pause)
+		case <-ctx.Done():
+			return errors.Join(l.unanswered(stored), ctx.Err())
+		}
+	}
+}
+
+func (l *Link) unanswered(stored bool) error {
+	switch {
+	case stored:
+		return wire.Errorf(wire.Unavailable, "the request is in the log, but no scheduler has answered; it takes effect when one is running")
+	case !l.Conn.IsConnected():
+		return wire.Errorf(wire.Unavailable, "the connection to NATS is down; try again later")
+	}
+	return wire.Errorf(wire.Unavailable, "no answer came in time; try again, with the same idempotency key if the request changes anything")
+}

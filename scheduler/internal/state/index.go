@@ -1,0 +1,80 @@
+package state
+
+import (
+	"iter"
+	"slices"
+)
+
+// A Range selects up to Limit index keys, from From up to but without To.
+type Range struct {
+	From, To string
+	Limit    int
+	// Reverse begins at the end.
+	Reverse bool
+}
+
+// Prefix selects the keys that begin with a prefix.
+func Prefix(prefix string, limit int) Range {
+	return Range{From: prefix, To: prefix + "\xff", Limit: limit}
+}
+
+// Add puts a key into the index.
+func (s *State) Add(key string) { s.index.Set(key, true) }
+
+// Remove takes a key out of the index.
+func (s *State) Remove(key string) { s.index.Set(key, false) }
+
+// Scan returns the index keys in a range, as the current batch has left them.
+func (s *State) Scan(r Range) []string {
+	if r.From >= r.To {
+		return nil
+	}
+	var keys []string
+	stored := r
+	s.index.Ascend(r.From, func(key string, present bool) bool {
+		switch {
+		case key >= r.To:
+			return false
+		case present:
+			keys = append(keys, key)
+		default:
+			stored.Limit++
+		}
+		return true
+	})
+	for _, key := range Must(s.reader.Scan(stored)) {
+		if _, changed := s.index.Get(key); !changed {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	if r.Reverse {
+		slices.Reverse(keys)
+	}
+	return keys[:min(len(keys), r.Limit)]
+}
+
+// Pages yields all the keys of a range in rising order, Limit at a time.
+func (s *State) Pages(r Range) iter.Seq[[]string] {
+	return func(yield func([]string) bool) {
+		for {
+			keys := s.Scan(r)
+			if len(keys) == 0 || !yield(keys) || len(keys) < r.Limit {
+				return
+			}
+			r.From = keys[len(keys)-1] + "\x00"
+		}
+	}
+}
+
+func (s *State) flushIndex(changes *Changes) {
+	s.index.Scan(func(key string, present bool) bool {
+		if present {
+			changes.Add = append(changes.Add, key)
+		} else {
+			changes.Remove = append(changes.Remove, key)
+		}
+		return true
+	})
+	s.index.Clear()
+}

@@ -1,0 +1,234 @@
+// Package state is the scheduler's view of its store: a bounded cache of records and an
+// ordered index, with the changes of the current batch laid over them.
+package state
+
+import (
+	"fmt"
+
+	"github.com/tidwall/btree"
+)
+
+// A Reader reads what earlier batches committed.
+type Reader interface {
+	// Get returns each key's record, or nil where there is none.
+	Get(keys []string) ([][]byte, error)
+	// Scan returns the index keys in a range.
+	Scan(Range) ([]string, error)
+}
+
+// Changes are what one batch writes. No key appears twice.
+type Changes struct {
+	Put    []Pair
+	Delete []string
+	// Add and Remove are keys of the index.
+	Add, Remove []string
+}
+
+// A Pair is a record under its key.
+type Pair struct {
+	Key   string
+	Value []byte
+}
+
+// A Record can be stored.
+type Record interface {
+	MarshalMsg([]byte) ([]byte, error)
+	UnmarshalMsg([]byte) ([]byte, error)
+}
+
+// A Failure is the panic of a read that did not succeed. The batch is void and the State unusable.
+type Failure struct{ Err error }
+
+// Must turns the error of a read into a Failure, which spares every rule a check that it could only pass on.
+func Must[T any](value T, err error) T {
+	if err != nil {
+		panic(Failure{err})
+	}
+	return value
+}
+
+type slot struct {
+	key    string
+	record Record
+	// raw is a record that was read but not yet decoded.
+	raw    []byte
+	weight int
+	// unstored means that the store is known not to have the key.
+	unstored, dirty, forget bool
+}
+
+// State is not safe for concurrent use.
+type State struct {
+	reader Reader
+	// When hot outweighs the budget it becomes cold, and what was cold is dropped.
+	hot, cold      map[string]*slot
+	weight, budget int
+	dirty          []*slot
+	index          btree.Map[string, bool]
+	buffer         []byte
+}
+
+// New returns a State that caches up to about twice budget bytes between batches.
+func New(reader Reader, budget int) *State {
+	return &State{reader: reader, budget: budget, hot: map[string]*slot{}}
+}
+
+func (s *State) cached(key string) *slot {
+	found := s.hot[key]
+	if found == nil {
+		if found = s.cold[key]; found != nil {
+			delete(s.cold, key)
+			s.hot[key], s.weight = found, s.weight+found.weight
+		}
+	}
+	return found
+}
+
+// Cached reports whether Get would answer without a read.
+func (s *State) Cached(key string) bool { return s.cached(key) != nil }
+
+func (s *State) weigh(slot *slot, encoded int) {
+	// Decoded, a record takes several times its stored size.
+	const overhead, expansion = 200, 5
+	weight := overhead + expansion*encoded
+	s.weight, slot.weight = s.weight+weight-slot.weight, weight
+}
+
+// Prefetch reads, in one request, the keys that are not cached.
+func (s *State) Prefetch(keys ...string) {
+	var missing []string
+	for _, key := range keys {
+		if s.cached(key) == nil {
+			s.hot[key] = &slot{key: key}
+			missing = append(missing, key)
+		}
+	}
+	if missing == nil {
+		return
+	}
+	for i, raw := range Must(s.reader.Get(missing)) {
+		loaded := s.hot[missing[i]]
+		loaded.raw, loaded.unstored = raw, raw == nil
+		s.weigh(loaded, len(raw))
+	}
+}
+
+// Get returns the record under a key, or nil. Whoever changes it calls Put.
+func Get[T any, P interface {
+	*T
+	Record
+}](s *State, key string) P {
+	found := s.cached(key)
+	if found == nil {
+		s.Prefetch(key)
+		found = s.hot[key]
+	}
+	if found.raw != nil {
+		found.record, found.raw = Decode[T, P](key, found.raw), nil
+	}
+	record, _ := found.record.(P)
+	return record
+}
+
+// Edit returns the record under a key, new if there was none, and marks it as changed.
+func Edit[T any, P interface {
+	*T
+	Record
+}](s *State, key string) P {
+	record := Get[T, P](s, key)
+	if record == nil {
+		record = new(T)
+	}
+	s.Put(key, record)
+	return record
+}
+
+// Decode reads a stored record.
+func Decode[T any, P interface {
+	*T
+	Record
+}](key string, raw []byte) P {
+	record := P(new(T))
+	if _, err := record.UnmarshalMsg(raw); err != nil {
+		panic(Failure{fmt.Errorf("the stored record %q is damaged: %w", key, err)})
+	}
+	return record
+}
+
+func (s *State) write(key string, record Record, forget bool) *slot {
+	changed := s.cached(key)
+	if changed == nil {
+		changed = &slot{key: key}
+		s.hot[key] = changed
+	}
+	if !changed.dirty {
+		s.dirty = append(s.dirty, changed)
+	}
+	changed.record, changed.raw, changed.dirty, changed.forget = record, nil, true, forget
+	return changed
+}
+
+// Put stores a record, as it will be at the end of the batch.
+func (s *State) Put(key string, record Record) { s.write(key, record, false) }
+
+// Create is Put for a key that was never used. If it is deleted in the same batch, nothing is written.
+func (s *State) Create(key string, record Record) { s.write(key, record, false).unstored = true }
+
+// Shelve is Put for a record that will not be read soon.
+func (s *State) Shelve(key string, record Record) { s.write(key, record, true) }
+
+// Restore is Put for a record that is already encoded.
+func (s *State) Restore(key string, raw []byte) { s.write(key, nil, false).raw = raw }
+
+// Encoded returns records as they are stored.
+func (s *State) Encoded(keys []string) [][]byte {
+	s.Prefetch(keys...)
+	encoded := make([][]byte, len(keys))
+	for i, key := range keys {
+		encoded[i] = s.hot[key].appendTo(nil)
+	}
+	return encoded
+}
+
+func (s *slot) appendTo(buffer []byte) []byte {
+	if s.record == nil {
+		return append(buffer, s.raw...)
+	}
+	return Must(s.record.MarshalMsg(buffer))
+}
+
+// Delete removes a record.
+func (s *State) Delete(key string) { s.write(key, nil, true) }
+
+// Clear is Delete for a key that will soon be looked up again.
+func (s *State) Clear(key string) { s.write(key, nil, false) }
+
+// Flush ends a batch. The changes are valid until the next Flush, and must be committed before the next read.
+func (s *State) Flush() Changes {
+	changes := Changes{Put: make([]Pair, 0, len(s.dirty))}
+	const reusable = 4 << 20
+	if s.buffer = s.buffer[:0]; cap(s.buffer) > reusable {
+		s.buffer = nil
+	}
+	for _, changed := range s.dirty {
+		start := len(s.buffer)
+		if s.buffer = changed.appendTo(s.buffer); len(s.buffer) > start {
+			changes.Put = append(changes.Put, Pair{changed.key, s.buffer[start:]})
+		} else if !changed.unstored {
+			changes.Delete = append(changes.Delete, changed.key)
+		}
+		changed.dirty, changed.unstored = false, len(s.buffer) == start
+		s.weigh(changed, len(s.buffer)-start)
+		if changed.forget {
+			delete(s.hot, changed.key)
+			s.weight -= changed.weight
+		}
+	}
+	clear(s.dirty)
+	s.dirty = s.dirty[:0]
+	s.flushIndex(&changes)
+	if s.weight > s.budget {
+		s.hot, s.cold, s.weight = map[string]*slot{}, s.hot, 0
+	}
+	return changes
+}

@@ -1,0 +1,134 @@
+package scheduler
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/scheduler/internal/record"
+	"github.com/braidflow/braid/scheduler/internal/state"
+)
+
+// A Feed is what a partition wants from one stream of events.
+type Feed struct {
+	// Stream is empty for Braid's own.
+	Stream   string
+	Patterns []string
+	// After is the last sequence that has been applied.
+	After uint64
+}
+
+// Routing returns the epoch that an Events entry must carry. It changes whenever Feeds does.
+func (c *Core) Routing() uint64 { return c.meta.Routing }
+
+// Feeds lists the streams from which the partition takes events.
+func (c *Core) Feeds() (feeds []Feed, err error) {
+	defer failure(&err)
+	for _, route := range c.routes() {
+		stream := route.Pattern.Stream
+		at := slices.IndexFunc(feeds, func(feed Feed) bool { return feed.Stream == stream })
+		if at < 0 {
+			at, feeds = len(feeds), append(feeds, Feed{Stream: stream, After: cursorOf(c.meta.Cursors, stream)})
+		}
+		if !slices.Contains(feeds[at].Patterns, route.Pattern.Name) {
+			feeds[at].Patterns = append(feeds[at].Patterns, route.Pattern.Name)
+		}
+	}
+	return feeds, nil
+}
+
+func (c *Core) routes() []record.Route {
+	if routes := state.Get[record.Routes](c.state, routesKey); routes != nil {
+		return routes.Routes
+	}
+	return nil
+}
+
+func cursorOf(cursors []record.Cursor, stream string) uint64 {
+	for _, cursor := range cursors {
+		if cursor.Stream == stream {
+			return cursor.Seq
+		}
+	}
+	return 0
+}
+
+func (c *Core) setCursor(stream string, seq uint64) {
+	c.meta.Cursors = slices.DeleteFunc(c.meta.Cursors, func(cursor record.Cursor) bool { return cursor.Stream == stream })
+	c.meta.Cursors = append(c.meta.Cursors, record.Cursor{Stream: stream, Seq: seq})
+}
+
+// beginEra gives the events from here on to the live version. Those still on their way keep the version of their time.
+func (c *Core) beginEra(stored *record.Flow, flow *definitions.Flow, from map[string]uint64) {
+	var era record.Era
+	for _, stream := range slices.Sorted(maps.Keys(from)) {
+		era.From = append(era.From, record.Cursor{Stream: stream, Seq: from[stream]})
+	}
+	if !stored.Disabled {
+		era.Version = stored.Live
+		for _, trigger := range flow.Triggers {
+			for _, name := range trigger.Events {
+				era.Patterns = append(era.Patterns, record.Pattern{Stream: trigger.Stream, Name: name})
+			}
+		}
+	}
+	eras := append(stored.Eras, era)
+	for len(eras) > 1 && !slices.ContainsFunc(eras[0].Patterns, func(pattern record.Pattern) bool {
+		return cursorOf(c.meta.Cursors, pattern.Stream) < cursorOf(eras[1].From, pattern.Stream)
+	}) {
+		eras = eras[1:]
+	}
+	stored.Eras = eras
+}
+
+// versionFor returns the version whose triggers see an event, or 0.
+func versionFor(stored *record.Flow, stream string, seq uint64) int {
+	for _, era := range slices.Backward(stored.Eras) {
+		if cursorOf(era.From, stream) < seq {
+			return era.Version
+		}
+	}
+	return 0
+}
+
+func addListens(stored *record.Flow, flow *definitions.Flow) {
+	for _, node := range flow.EventWaits {
+		at := slices.IndexFunc(stored.Listens, func(known record.Listen) bool {
+			return known.Event == node.Listen.Event && slices.Equal(known.Fields, node.Listen.Fields)
+		})
+		if at < 0 {
+			at, stored.Listens = len(stored.Listens), append(stored.Listens, record.Listen{Event: node.Listen.Event, Fields: node.Listen.Fields})
+		}
+		stored.Listens[at].Lookback = max(stored.Listens[at].Lookback, node.Listen.Lookback.Microseconds())
+	}
+}
+
+func (c *Core) reroute(id string, stored *record.Flow, from map[string]uint64) {
+	var wanted []record.Route
+	want := func(pattern record.Pattern) {
+		if route := (record.Route{Flow: id, Pattern: pattern}); !slices.Contains(wanted, route) {
+			wanted = append(wanted, route)
+		}
+	}
+	for _, era := range stored.Eras {
+		for _, pattern := range era.Patterns {
+			want(pattern)
+		}
+	}
+	for _, listen := range stored.Listens {
+		want(record.Pattern{Name: listen.Event})
+	}
+	before := c.routes()
+	others := slices.DeleteFunc(slices.Clone(before), func(route record.Route) bool { return route.Flow == id })
+	if len(wanted) == 0 && len(others) == len(before) {
+		return
+	}
+	for _, route := range wanted {
+		stream := route.Pattern.Stream
+		if !slices.ContainsFunc(before, func(known record.Route) bool { return known.Pattern.Stream == stream }) {
+			c.setCursor(stream, from[stream])
+		}
+	}
+	c.state.Put(routesKey, &record.Routes{Routes: append(others, wanted...)})
+	c.meta.Routing = c.seq
+}

@@ -1,0 +1,101 @@
+package scheduler
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/runtime/wire"
+	"github.com/braidflow/braid/scheduler/internal/record"
+	"github.com/braidflow/braid/scheduler/internal/state"
+)
+
+// A concurrency group has two lists in the index, both in order of arrival.
+const (
+	holding = "/h/"
+	waiting = "/w/"
+)
+
+// enter lets a new or reopened run proceed, or queues it for a slot.
+func (r *run) enter() {
+	c, rule, slot := r.c, r.flow.Concurrency, r.Body.Slot
+	if rule == nil || slot == "" {
+		r.proceed()
+		return
+	}
+	tally := state.Edit[record.Tally](c.state, slot)
+	if tally.Open < rule.Limit && tally.Waiting == 0 {
+		r.sit(holding)
+		r.proceed()
+		return
+	}
+	isNew := r.Status == ""
+	r.setStatus(wire.Queued)
+	r.sit(waiting)
+	switch {
+	case !isNew:
+	case rule.Overflow == definitions.OverflowSkip:
+		r.abort(wire.Cancelled, fmt.Sprintf("skipped: the limit of %d open runs for its key was reached", rule.Limit))
+	case rule.Overflow == definitions.OverflowReplace:
+		r.replaceOldest(rule.Limit)
+	}
+}
+
+// replaceOldest cancels runs of the group, oldest first, until no more than limit are meant to go on.
+func (r *run) replaceOldest(limit int) {
+	tally := state.Get[record.Tally](r.c.state, r.Body.Slot)
+	var wanted []*run
+	for _, seat := range r.c.state.Scan(state.Prefix(r.Body.Slot+"/", tally.Open+tally.Waiting)) {
+		if other := r.c.run(lastPart(seat)); other.Body.Closing == "" {
+			wanted = append(wanted, other)
+		}
+	}
+	for _, other := range wanted[:max(len(wanted)-limit, 0)] {
+		other.abort(wire.Cancelled, "replaced by run "+r.id)
+	}
+}
+
+// sit moves the run to one of its group's lists, or with none, out of the group.
+func (r *run) sit(list string) {
+	c, body := r.c, r.Body
+	tally := state.Edit[record.Tally](c.state, body.Slot)
+	tally.Open += change(strings.HasPrefix(body.Seat, body.Slot+holding), list == holding)
+	tally.Waiting += change(strings.HasPrefix(body.Seat, body.Slot+waiting), list == waiting)
+	if body.Seat != "" {
+		c.state.Remove(body.Seat)
+	}
+	if body.Seat = ""; list != "" {
+		body.Seat = body.Slot + list + ordered(c.serial()) + "/" + r.id
+		c.state.Add(body.Seat)
+	}
+}
+
+// leave gives up the run's slot, or its place in the line.
+func (r *run) leave() {
+	c, slot := r.c, r.Body.Slot
+	if r.Body.Seat == "" {
+		return
+	}
+	r.sit("")
+	tally := state.Get[record.Tally](c.state, slot)
+	for tally.Waiting > 0 {
+		next := c.run(lastPart(c.state.Scan(state.Prefix(slot+waiting, 1))[0]))
+		if rule := next.flow.Concurrency; rule != nil && tally.Open >= rule.Limit {
+			return
+		}
+		next.sit(holding)
+		next.proceed()
+	}
+	if tally.Open == 0 {
+		c.state.Clear(slot)
+	}
+}
+
+func (r *run) slotHolders() []string {
+	const listed = 20
+	holders := r.c.state.Scan(state.Prefix(r.Body.Slot+holding, listed))
+	for i, seat := range holders {
+		holders[i] = lastPart(seat)
+	}
+	return holders
+}
