@@ -21,7 +21,7 @@ import (
 
 // Defaults of a worker.
 const (
-	DefaultSlots = 256
+	DefaultSlots = 1024
 	DefaultDrain = 25 * time.Second
 )
 

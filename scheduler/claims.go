@@ -44,6 +44,15 @@ func (c *Core) linesFor(claim *wire.Claim) (queues *record.Type, found lines) {
 	return queues, found
 }
 
+func (l *lines) depth() (depth int) {
+	for _, line := range l {
+		for _, q := range line {
+			depth += q.Depth
+		}
+	}
+	return depth
+}
+
 func (l *lines) mostUrgent() (wire.Priority, bool) {
 	for _, priority := range byUrgency {
 		if len(l[priority]) > 0 {
@@ -74,6 +83,8 @@ func (c *Core) claim(claim *wire.Claim, g *grant) (wire.Priority, bool) {
 		period = time.Duration(min(claim.LeaseMS, wire.MaxLease.Milliseconds())) * time.Millisecond
 	}
 	queues, lines := c.linesFor(claim)
+	room := max(min(claim.Max, lines.depth(), maxGrants), 0)
+	g.tasks, g.places = slices.Grow(g.tasks, room), slices.Grow(g.places, room)
 	for end := min(len(g.tasks)+min(claim.Max, maxGrants), maxGrants); queues != nil && len(g.tasks) < end && g.bytes < maxGrantBytes; {
 		priority, ok := lines.next(queues.Turn)
 		if !ok {

@@ -214,6 +214,7 @@ func (c *Core) own(own *wire.Own) {
 // prefetch reads in one request what the batch is sure to look up.
 func (c *Core) prefetch(batch []Logged) {
 	var keys []string
+	var reports int
 	for _, logged := range batch {
 		entry := logged.Entry
 		if entry.ID != "" {
@@ -227,12 +228,18 @@ func (c *Core) prefetch(batch []Logged) {
 			keys = append(keys, startMarks(start)...)
 		}
 		if entry.Exchange != nil {
-			for _, report := range entry.Exchange.Reports {
-				keys = append(keys, runKey(report.Token[:min(len(report.Token), wire.RunIDLength)]))
+			var last string
+			for i := range entry.Exchange.Reports {
+				token := entry.Exchange.Reports[i].Token
+				if id := token[:min(len(token), wire.RunIDLength)]; id != last && !c.state.Cached(runKey(id)) {
+					last, keys = id, append(keys, runKey(id))
+				}
 			}
+			reports += len(entry.Exchange.Reports)
 		}
 	}
 	c.state.Prefetch(keys...)
+	c.out.Samples = make([]Sample, 0, reports)
 }
 
 // settle lets every run that was changed go as far as it can.

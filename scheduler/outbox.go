@@ -57,12 +57,13 @@ func (c *Core) published(through uint64) {
 // Outbox returns the numbers of the last row that is known to be published, and of the last row.
 func (c *Core) Outbox() (published, last uint64) { return c.meta.Published, c.meta.Rows }
 
-// Unpublished returns up to limit rows of the outbox that come after a row.
+// Unpublished returns those of the limit rows after a row that are still in the outbox.
 func (c *Core) Unpublished(after uint64, limit int) (rows []*Row, err error) {
 	defer failure(&err)
+	last := min(after+uint64(limit), c.meta.Rows)
 	after = max(after, c.meta.Published)
 	var keys []string
-	for n := after + 1; n <= c.meta.Rows && len(keys) < limit; n++ {
+	for n := after + 1; n <= last; n++ {
 		keys = append(keys, outboxKey(n))
 	}
 	if keys == nil {

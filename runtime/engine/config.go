@@ -58,6 +58,12 @@ type Config struct {
 	Executors map[string]executors.Executor
 	Slots     int
 	Worker    executors.Config
+	// NoBuiltins leaves http and mq tasks, and the event sources, to other processes.
+	NoBuiltins bool
+	// Connections is the path of the file of named connections and event sources.
+	Connections string
+	// PublicURL is where services reach the HTTP API to report on a callback.
+	PublicURL string
 
 	// MaxValue is the size limit of one input, output or event, in bytes. It defaults to 512 KiB.
 	MaxValue int

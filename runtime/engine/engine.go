@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,7 +17,6 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nats.go"
 
-	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/runtime/internal/owner"
@@ -196,17 +194,4 @@ func (e *Engine) erase(state store.Store) (err error) {
 		err = errors.Join(err, state.Partition(n).Erase(ctx))
 	}
 	return errors.Join(err, broker.DeleteStreams(ctx, e.Link()))
-}
-
-func (e *Engine) work(context.Context) error {
-	c := &e.config
-	if len(c.Executors) == 0 {
-		return nil
-	}
-	worker := executors.New(e.Link(), c.Worker)
-	for _, taskType := range slices.Sorted(maps.Keys(c.Executors)) {
-		worker.Handle(taskType, c.Executors[taskType], c.Slots)
-	}
-	e.background(worker.Run)
-	return nil
 }

@@ -1,7 +1,9 @@
 package wire
 
 import (
+	"bytes"
 	stdjson "encoding/json"
+	"sync"
 
 	"github.com/segmentio/encoding/json"
 )
@@ -10,7 +12,15 @@ import (
 type JSON = stdjson.RawMessage
 
 // Marshal encodes one of this package's messages.
-func Marshal(message any) ([]byte, error) { return json.Append(nil, message, 0) }
+func Marshal(message any) ([]byte, error) {
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	data, err := json.Append((*buffer)[:0], message, 0)
+	*buffer = data
+	return bytes.Clone(data), err
+}
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Unmarshal decodes one of this package's messages.
 func Unmarshal(data []byte, message any) error { return json.Unmarshal(data, message) }

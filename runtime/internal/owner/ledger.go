@@ -21,10 +21,22 @@ type journal interface {
 }
 
 // A ledger is one tenure over a partition's state. It has no goroutine or clock, and is void after any error.
+// One goroutine may commit a batch while another applies the next; a read of the store waits for the commits before it.
 type ledger struct {
 	*scheduler.Core
 	store store.Partition
-	head  store.Head
+	// head is what the store holds once all that was applied is committed.
+	head store.Head
+	// last is the batch that was applied last.
+	last *applied
+}
+
+// An applied batch waits for its commit.
+type applied struct {
+	*scheduler.Outcome
+	from, to store.Head
+	// stored is closed once the commit has succeeded.
+	stored chan struct{}
 }
 
 // takeOver logs an Own entry, and fences the store with its sequence.
@@ -61,12 +73,12 @@ func takeOver(ctx context.Context, partition int, log journal, state store.Parti
 	if err != nil {
 		return nil, err
 	}
-	l.Core, err = scheduler.Open(partition, reader{ctx, state, log})
+	l.Core, err = scheduler.Open(partition, reader{ctx, l, log})
 	return l, err
 }
 
-// commit applies the entries that follow the store's position, and stores the result.
-func (l *ledger) commit(ctx context.Context, deliveries []broker.Delivery) (*scheduler.Outcome, error) {
+// apply applies the entries that follow the last batch.
+func (l *ledger) apply(deliveries []broker.Delivery) (*applied, error) {
 	batch := make([]scheduler.Logged, len(deliveries))
 	for i, delivery := range deliveries {
 		if batch[i] = delivery.Logged; delivery.Entry.Own != nil && delivery.Seq > l.head.Epoch {
@@ -79,11 +91,32 @@ func (l *ledger) commit(ctx context.Context, deliveries []broker.Delivery) (*sch
 	}
 	last := deliveries[len(deliveries)-1]
 	next := store.Head{Epoch: l.head.Epoch, Position: last.Seq, Mark: last.Mark}
-	if err := l.store.Commit(ctx, l.head, next, outcome.Changes); err != nil {
-		return nil, err
+	l.head, l.last = next, &applied{Outcome: outcome, from: l.head, to: next, stored: make(chan struct{})}
+	return l.last, nil
+}
+
+// commit stores batches in the order of their applying. After an error, the caller ends the tenure's context.
+func (l *ledger) commit(ctx context.Context, batch *applied) error {
+	err := l.store.Commit(ctx, batch.from, batch.to, batch.Changes)
+	if err == nil {
+		batch.Changes.Release()
+		close(batch.stored)
 	}
-	l.head = next
-	return outcome, nil
+	return err
+}
+
+// settle waits until the store holds all that was applied.
+func (l *ledger) settle(ctx context.Context) error {
+	if l.last == nil {
+		return nil
+	}
+	select {
+	case <-l.last.stored:
+		l.last = nil
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }
 
 // caughtUp reports whether all that was logged before this tenure has been applied. Effects wait for that.
@@ -91,6 +124,9 @@ func (l *ledger) caughtUp() bool { return l.head.Position >= l.head.Epoch }
 
 // verify checks that the store is still as this ledger left it, so that what was read from it is true.
 func (l *ledger) verify(ctx context.Context) error {
+	if err := l.settle(ctx); err != nil {
+		return err
+	}
 	head, err := l.store.Head(ctx)
 	if err == nil && head != l.head {
 		return store.ErrFenced
@@ -100,11 +136,23 @@ func (l *ledger) verify(ctx context.Context) error {
 
 // reader lends the core the context of one tenure.
 type reader struct {
-	ctx   context.Context
-	store store.Partition
-	log   journal
+	ctx    context.Context
+	ledger *ledger
+	log    journal
 }
 
-func (r reader) Get(keys []string) ([][]byte, error)         { return r.store.Get(r.ctx, keys) }
-func (r reader) Scan(span scheduler.Range) ([]string, error) { return r.store.Scan(r.ctx, span) }
-func (r reader) Chunk(seq uint64) ([]byte, error)            { return r.log.Chunk(r.ctx, seq) }
+func (r reader) Get(keys []string) ([][]byte, error) {
+	if err := r.ledger.settle(r.ctx); err != nil {
+		return nil, err
+	}
+	return r.ledger.store.Get(r.ctx, keys)
+}
+
+func (r reader) Scan(span scheduler.Range) ([]string, error) {
+	if err := r.ledger.settle(r.ctx); err != nil {
+		return nil, err
+	}
+	return r.ledger.store.Scan(r.ctx, span)
+}
+
+func (r reader) Chunk(seq uint64) ([]byte, error) { return r.log.Chunk(r.ctx, seq) }

@@ -2,6 +2,7 @@ package owner
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/braidflow/braid/runtime/wire"
@@ -14,7 +15,7 @@ const (
 	maxWaitingRows = 4096
 	// Finished runs gather for archiveDelay, or until there are archiveCount, so that chunks are worth their message.
 	archiveDelay    = 250 * time.Millisecond
-	archiveCount    = 512
+	archiveCount    = 128
 	chunksPerTurn   = 8
 	maxUnarchived   = 50_000
 	unsyncedChores  = 2
@@ -24,6 +25,8 @@ const (
 // An outbox tracks how far the stored rows have got. Each number is that of a row.
 type outbox struct {
 	waiting []*scheduler.Row
+	// stored is the last row that has been committed.
+	stored atomic.Uint64
 	// Rows through taken have been handed on, through sent are in JetStream, and through archived have their runs archived.
 	taken, sent, archived uint64
 	sending, archiving    bool
@@ -36,7 +39,8 @@ type outbox struct {
 }
 
 func (b *outbox) begin(l *ledger) {
-	published, _ := l.Outbox()
+	published, last := l.Outbox()
+	b.stored.Store(last)
 	b.taken, b.sent, b.archived = published, published, published
 }
 
@@ -51,13 +55,21 @@ func (b *outbox) take(l *ledger) (rows []*scheduler.Row, err error) {
 	for len(b.waiting) > 0 && b.waiting[0].Number <= b.taken {
 		b.waiting = b.waiting[1:]
 	}
+	limit := int(min(b.stored.Load()-b.taken, rowsPerSend))
+	if limit == 0 {
+		return nil, nil
+	}
 	if len(b.waiting) > 0 && b.waiting[0].Number == b.taken+1 {
-		count := min(len(b.waiting), rowsPerSend)
+		count := min(len(b.waiting), limit)
 		if rows, b.waiting = b.waiting[:count], b.waiting[count:]; len(b.waiting) == 0 {
 			b.waiting = nil
 		}
-	} else if rows, err = l.Unpublished(b.taken, rowsPerSend); err != nil {
+	} else if rows, err = l.Unpublished(b.taken, limit); err != nil {
 		return nil, err
+	}
+	if len(rows) == 0 {
+		// The last owner's mark has arrived since this one began.
+		b.taken += uint64(limit)
 	}
 	for _, row := range rows {
 		b.taken, b.finished = row.Number, append(b.finished, row.Finished...)

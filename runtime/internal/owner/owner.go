@@ -14,12 +14,6 @@ import (
 	"github.com/braidflow/braid/runtime/wire"
 )
 
-// Limits of one batch. It takes what is already waiting, and never waits for more.
-const (
-	batchEntries = 512
-	batchBytes   = 4 << 20
-)
-
 const choreInterval = time.Second
 
 // An owner serves one partition for one tenure. Only its loop touches the ledger.
@@ -37,6 +31,10 @@ type owner struct {
 	// results carries what they have done back to the loop.
 	results   chan func()
 	newWorker chan struct{}
+
+	commits chan *commit
+	// committed is signalled when the outbox has new rows.
+	committed chan struct{}
 
 	serving  bool
 	held     []heldReply
@@ -58,6 +56,8 @@ func (o *owner) run(parent context.Context) (err error) {
 	}
 	deliveries, queries := make(chan broker.Delivery, batchEntries), make(chan *nats.Msg, queryBacklog)
 	position := o.ledger.head.Position
+	o.commits, o.committed = make(chan *commit), make(chan struct{}, 1)
+	o.helpers.Go(func() { fail(o.commitAll(ctx)) })
 	o.helpers.Go(func() { fail(o.log.Follow(ctx, position, deliveries)) })
 	for !o.ledger.caughtUp() {
 		select {
@@ -68,6 +68,9 @@ func (o *owner) run(parent context.Context) (err error) {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
+	}
+	if err := o.ledger.settle(ctx); err != nil {
+		return err
 	}
 	subscription, err := o.link.Conn.ChanSubscribe(o.link.Namespace.Query(o.partition), queries)
 	if err != nil {
@@ -113,6 +116,7 @@ func (o *owner) serve(ctx context.Context, deliveries chan broker.Delivery, quer
 			err = o.apply(ctx, gather(first, deliveries))
 		case first := <-queries:
 			err = o.answer(ctx, first, queries)
+		case <-o.committed:
 		case result := <-o.results:
 			result()
 		case <-o.clock.alarm.C:
@@ -137,34 +141,6 @@ func (o *owner) carryOn(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func gather(first broker.Delivery, more chan broker.Delivery) []broker.Delivery {
-	batch, size := []broker.Delivery{first}, first.Size
-	for len(more) > 0 && len(batch) < batchEntries && size < batchBytes {
-		next := <-more
-		batch, size = append(batch, next), size+next.Size
-	}
-	return batch
-}
-
-func (o *owner) apply(ctx context.Context, batch []broker.Delivery) error {
-	outcome, err := o.ledger.commit(ctx, batch)
-	if err != nil {
-		return err
-	}
-	o.reply(batch, outcome.Replies)
-	if !o.serving {
-		return nil
-	}
-	o.clock.observe(batch)
-	o.outbox.add(outcome.Rows)
-	o.revoke(outcome.Revoked)
-	o.announce(outcome.Ready)
-	if observe := o.supervisor.Observe; observe != nil {
-		observe(Batch{Partition: o.partition, Entries: len(batch), Lag: o.clock.now().Sub(batch[0].Time), Samples: outcome.Samples})
-	}
-	return o.tellWatchers(outcome.Ended)
 }
 
 func (o *owner) doChores(ctx context.Context) error {

@@ -8,7 +8,6 @@ import (
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
-	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
 )
@@ -38,30 +37,26 @@ func (o *owner) respond(inbox string, message any) {
 	}
 }
 
-func (o *owner) reply(batch []broker.Delivery, replies []*wire.Reply) {
-	for i, reply := range replies {
-		entry := batch[i].Entry
-		if fault := batch[i].Fault; fault != nil {
-			o.logger.Warn("the log holds a message that is no entry", zap.Uint64("seq", batch[i].Seq), zap.Error(fault))
-			reply = &wire.Reply{Error: wire.Errorf(wire.Invalid, "the entry cannot be read: %v", fault)}
+// review logs a batch's faults, notes who watches its new runs, and during a catch-up keeps its replies for later.
+func (o *owner) review(c *commit) {
+	for i, delivery := range c.deliveries {
+		if delivery.Fault != nil {
+			o.logger.Warn("the log holds a message that is no entry", zap.Uint64("seq", delivery.Seq), zap.Error(delivery.Fault))
+			c.Replies[i] = &wire.Reply{Error: wire.Errorf(wire.Invalid, "the entry cannot be read: %v", delivery.Fault)}
 		}
-		if reply == nil {
-			continue
-		}
-		if reply.Error != nil && reply.Error.Code == wire.Internal {
-			o.logger.Error("an entry could not be applied", zap.Uint64("seq", batch[i].Seq), zap.Error(reply.Error))
-		}
-		for j, started := range reply.Starts {
-			if inbox := entry.Starts[j].Watch; inbox != "" && started.Run != "" && o.serving {
-				o.watch(started.Run, inbox)
-			}
-		}
+		entry, reply := delivery.Entry, c.Replies[i]
 		switch {
-		case entry.Reply == "":
-		case o.serving:
-			o.respond(entry.Reply, reply)
-		default:
+		case reply == nil:
+		case reply.Error != nil && reply.Error.Code == wire.Internal:
+			o.logger.Error("an entry could not be applied", zap.Uint64("seq", delivery.Seq), zap.Error(reply.Error))
+		case c.quiet && entry.Reply != "":
 			o.held = append(o.held[max(len(o.held)-maxHeld, 0):], heldReply{entry.Reply, reply})
+		default:
+			for j, started := range reply.Starts {
+				if inbox := entry.Starts[j].Watch; inbox != "" && started.Run != "" {
+					o.watch(started.Run, inbox)
+				}
+			}
 		}
 	}
 }
@@ -123,8 +118,7 @@ func (o *owner) forgetWatchers() {
 	}
 }
 
-func (o *owner) tellWatchers(ended []string) error {
-	var news map[string][]*wire.Run
+func (o *owner) newsOf(ended []string) (news map[string][]*wire.Run, err error) {
 	for _, id := range ended {
 		watchers := o.watchers[id]
 		if watchers == nil {
@@ -132,7 +126,7 @@ func (o *owner) tellWatchers(ended []string) error {
 		}
 		answer, err := o.ledger.Query(&wire.Query{Run: &wire.RunQuery{ID: id, Brief: true}}, nil)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if answer.Run == nil || !answer.Run.Status.Ended() {
 			continue
@@ -144,10 +138,7 @@ func (o *owner) tellWatchers(ended []string) error {
 			news[w.inbox] = append(news[w.inbox], answer.Run)
 		}
 	}
-	for inbox, runs := range news {
-		o.respond(inbox, runs)
-	}
-	return nil
+	return news, nil
 }
 
 func (o *owner) revoke(revoked map[string][]string) {

@@ -4,6 +4,7 @@ package state
 
 import (
 	"fmt"
+	"sync"
 
 	"github.com/tidwall/btree"
 )
@@ -22,6 +23,18 @@ type Changes struct {
 	Delete []string
 	// Add and Remove are keys of the index.
 	Add, Remove []string
+
+	buffer *[]byte
+}
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// Release lets a later batch reuse the memory of the values.
+func (c *Changes) Release() {
+	if c.buffer != nil {
+		buffers.Put(c.buffer)
+	}
+	*c = Changes{}
 }
 
 // A Pair is a record under its key.
@@ -65,7 +78,6 @@ type State struct {
 	weight, budget int
 	dirty          []*slot
 	index          btree.Map[string, bool]
-	buffer         []byte
 }
 
 // New returns a State that caches up to about twice budget bytes between batches.
@@ -203,22 +215,23 @@ func (s *State) Delete(key string) { s.write(key, nil, true) }
 // Clear is Delete for a key that will soon be looked up again.
 func (s *State) Clear(key string) { s.write(key, nil, false) }
 
-// Flush ends a batch. The changes are valid until the next Flush, and must be committed before the next read.
-func (s *State) Flush() Changes {
-	changes := Changes{Put: make([]Pair, 0, len(s.dirty))}
-	const reusable = 4 << 20
-	if s.buffer = s.buffer[:0]; cap(s.buffer) > reusable {
-		s.buffer = nil
+// Flush ends a batch. Its changes must be committed before the Reader answers again.
+func (s *State) Flush() (changes Changes) {
+	var buffer []byte
+	if len(s.dirty) > 0 {
+		changes.Put, changes.buffer = make([]Pair, 0, len(s.dirty)), buffers.Get().(*[]byte)
+		buffer = (*changes.buffer)[:0]
+		defer func() { *changes.buffer = buffer }()
 	}
 	for _, changed := range s.dirty {
-		start := len(s.buffer)
-		if s.buffer = changed.appendTo(s.buffer); len(s.buffer) > start {
-			changes.Put = append(changes.Put, Pair{changed.key, s.buffer[start:]})
+		start := len(buffer)
+		if buffer = changed.appendTo(buffer); len(buffer) > start {
+			changes.Put = append(changes.Put, Pair{changed.key, buffer[start:]})
 		} else if !changed.unstored {
 			changes.Delete = append(changes.Delete, changed.key)
 		}
-		changed.dirty, changed.unstored = false, len(s.buffer) == start
-		s.weigh(changed, len(s.buffer)-start)
+		changed.dirty, changed.unstored = false, len(buffer) == start
+		s.weigh(changed, len(buffer)-start)
 		if changed.forget {
 			delete(s.hot, changed.key)
 			s.weight -= changed.weight
