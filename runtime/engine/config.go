@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
@@ -27,6 +28,13 @@ const (
 	SyncInterval Sync = "interval"
 )
 
+// Defaults of a Config.
+const (
+	DefaultRetention = 30 * 24 * time.Hour
+	DefaultLogAge    = 24 * time.Hour
+	DefaultLogBytes  = 2 << 30
+)
+
 // A Batch describes one commit of a partition.
 type Batch = owner.Batch
 
@@ -34,18 +42,28 @@ type Batch = owner.Batch
 type Config struct {
 	// DataDir holds the embedded server's streams and the embedded store. With none, they are deleted on Close.
 	DataDir string
-	// Sync defaults to SyncAlways.
+	// Sync defaults to SyncAlways. It has no effect on an outside server, whose own sync_interval rules.
 	Sync Sync
 	// NATSListen is the host and port of the embedded server. With none, only this process can reach it.
 	NATSListen string
+	// NATSToken is what the embedded server demands of its clients, or what is shown to an outside one.
+	// A NATSListen that is not loopback needs it.
+	NATSToken string
 
 	// NATS is the URL of an outside server, to use in place of the embedded one.
 	NATS        string
 	NATSOptions []nats.Option
-	// Replicas is the number of copies of each stream that is created.
+	// NATSCredentials is the path of a .creds file for the outside server.
+	NATSCredentials string
+	// NATSTLS secures the connection to the outside server, or else the embedded listener.
+	NATSTLS TLS
+	// Replicas is the number of copies of each stream. It defaults to 3 on a cluster, and otherwise to 1.
 	Replicas int
-	// Redis is the URL of a server to use in place of the embedded store.
+	// Redis is the URL of a server or Cluster node to use in place of the embedded store, or with
+	// ?master_name=NAME that of a Sentinel. Each &addr=HOST:PORT adds a node or Sentinel.
 	Redis string
+	// RedisTLS applies to a rediss:// URL.
+	RedisTLS TLS
 	// Namespace replaces "braid" in subjects, streams and keys.
 	Namespace string
 
@@ -65,6 +83,13 @@ type Config struct {
 	// PublicURL is where services reach the HTTP API to report on a callback.
 	PublicURL string
 
+	// Retention is how long completed and cancelled runs, and refused events, stay readable. It defaults to 30 days.
+	Retention time.Duration
+	// A log keeps what has been applied until it is LogAge old (24 h) or exceeds LogBytes (2 GiB).
+	// That is how far a store can be behind and still catch up.
+	LogAge   time.Duration
+	LogBytes int64
+
 	// MaxValue is the size limit of one input, output or event, in bytes. It defaults to 512 KiB.
 	MaxValue int
 	Logger   *zap.Logger
@@ -75,6 +100,7 @@ type Config struct {
 func (c *Config) complete() error {
 	c.Sync, c.MaxValue, c.Logger = cmp.Or(c.Sync, SyncAlways), cmp.Or(c.MaxValue, scheduler.DefaultMaxValue), cmp.Or(c.Logger, zap.NewNop())
 	c.Worker.Logger = cmp.Or(c.Worker.Logger, c.Logger)
+	c.Retention, c.LogAge, c.LogBytes = cmp.Or(c.Retention, DefaultRetention), cmp.Or(c.LogAge, DefaultLogAge), cmp.Or(c.LogBytes, DefaultLogBytes)
 	if c.Throwaway {
 		c.Namespace = "throwaway-" + strings.ToLower(rand.Text()[:8])
 	}
@@ -83,6 +109,12 @@ func (c *Config) complete() error {
 		return fmt.Errorf("sync is %q or %q, not %q", SyncAlways, SyncInterval, c.Sync)
 	case c.MaxValue < 0 || c.MaxValue > expression.MaxAssembled:
 		return fmt.Errorf("the limit of one value can be up to %d MiB", expression.MaxAssembled>>20)
+	case c.Retention < 0 || c.LogAge < 0 || c.LogBytes < 0:
+		return errors.New("the retention and the log's margins cannot be negative")
+	case c.Replicas < 0 || c.Replicas > 5:
+		return fmt.Errorf("a stream can have 1 to 5 replicas, not %d", c.Replicas)
+	case c.Replicas > 1 && c.NATS == "":
+		return errors.New("the embedded NATS server is one node; replicas need the URL of a cluster")
 	case c.NoScheduler && c.NATS == "":
 		return errors.New("a process with no scheduler needs the URL of the NATS server that the schedulers use")
 	}

@@ -151,8 +151,12 @@ type Events struct {
 	Epoch  uint64 `json:"epoch"`
 	Stream string `json:"stream,omitempty"`
 	// Through is the last sequence that the router has looked at.
-	Through uint64  `json:"through"`
-	Events  []Event `json:"events,omitempty"`
+	Through uint64 `json:"through"`
+	// Stored is when the stream stored that message. It tells a stream that was made anew from the old one.
+	Stored time.Time `json:"stored,omitzero"`
+	// Rewind says that the stream's sequences have gone back, and that all after Through is new.
+	Rewind bool    `json:"rewind,omitempty"`
+	Events []Event `json:"events,omitempty"`
 }
 
 // An Event is a message from outside.
@@ -172,6 +176,8 @@ type Mail struct {
 	From    int    `json:"from"`
 	First   uint64 `json:"first"`
 	Letters []JSON `json:"letters"`
+	// Renumber, after a recovery, makes First the number of the next letter that is expected.
+	Renumber bool `json:"renumber,omitempty"`
 }
 
 // Archived says that the archive holds these finished runs at a sequence.
