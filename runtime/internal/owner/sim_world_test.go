@@ -1,0 +1,221 @@
+package owner
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+// A violation is the panic by which a simulation fails.
+type violation string
+
+func expect(holds bool, format string, args ...any) {
+	if !holds {
+		panic(violation(fmt.Sprintf(format, args...)))
+	}
+}
+
+func check(err error) { expect(err == nil, "%v", err) }
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func pick[T any](w *world, options []T) T { return options[w.random.IntN(len(options))] }
+
+// A world is everything around the core: servers, network, workers and users, driven by one seed.
+type world struct {
+	random *rand.Rand
+	now    time.Time
+	// stormy turns the faults on.
+	stormy  bool
+	planted plantedFault
+
+	partitions map[int]*simPartition
+	used       []*simPartition
+	archive    [][]byte
+	events     []wire.Event
+
+	// requests are sent again until they are answered; packets are the copies on their way.
+	requests []*request
+	packets  []*request
+	serial   int
+	workers  []*simWorker
+	// heard has each run's lifecycle events, without their repeats.
+	heard map[string][]wire.Lifecycle
+	seen  map[string]bool
+	runs  []string
+
+	*script
+}
+
+type request struct {
+	inbox     string
+	partition *simPartition
+	data      []byte
+	answered  func(*wire.Reply)
+}
+
+func newWorld(seed uint64, planted plantedFault) *world {
+	return &world{
+		random: rand.New(rand.NewPCG(seed, 0)), now: time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC), planted: planted,
+		partitions: map[int]*simPartition{}, heard: map[string][]wire.Lifecycle{}, seen: map[string]bool{},
+	}
+}
+
+func (w *world) chance(percent int) bool { return w.random.IntN(100) < percent }
+func (w *world) fault(percent int) bool  { return w.stormy && w.chance(percent) }
+
+// pass moves the clock on a little, and reads it.
+func (w *world) pass() time.Time {
+	w.now = w.now.Add(time.Duration(1+w.random.IntN(2000)) * time.Microsecond)
+	return w.now
+}
+
+func (w *world) partitionOf(flow string) *simPartition {
+	n := wire.FlowPartition(flow)
+	if w.partitions[n] == nil {
+		p := &simPartition{number: n, log: &simLog{world: w}, store: newSimStore()}
+		p.store.unfenced = w.planted == noFence
+		w.partitions[n], w.used = p, append(w.used, p)
+	}
+	return w.partitions[n]
+}
+
+func (w *world) send(p *simPartition, entry *wire.Entry, answered func(*wire.Reply)) {
+	w.serial++
+	if entry.Reply = strconv.Itoa(w.serial); entry.ID == "" && entry.Starts == nil && w.planted != noRequestIDs {
+		entry.ID = entry.Reply
+	}
+	r := &request{entry.Reply, p, must(wire.Marshal(entry)), answered}
+	w.requests, w.packets = append(w.requests, r), append(w.packets, r)
+}
+
+func (w *world) answered(inbox string, reply *wire.Reply) {
+	text := string(must(wire.Marshal(reply)))
+	expect(!strings.Contains(text, "internal error"), "%s", text)
+	at := slices.IndexFunc(w.requests, func(r *request) bool { return r.inbox == inbox })
+	if at < 0 || reply.Error != nil && reply.Error.Code == wire.Busy {
+		return
+	}
+	r := w.requests[at]
+	if w.requests = slices.Delete(w.requests, at, at+1); r.answered != nil {
+		r.answered(reply)
+	}
+}
+
+func (w *world) hear(data []byte) {
+	if w.seen[string(data)] {
+		return
+	}
+	w.seen[string(data)] = true
+	var event wire.Lifecycle
+	check(wire.Unmarshal(data, &event))
+	expect(!strings.Contains(event.Error, "internal error"), "run %s: %s", event.ID, event.Error)
+	if w.heard[event.ID] == nil {
+		w.runs = append(w.runs, event.ID)
+	}
+	w.heard[event.ID] = append(w.heard[event.ID], event)
+}
+
+func (w *world) emit(name, id, data string) {
+	w.events = append(w.events, wire.Event{Seq: uint64(len(w.events) + 1), Time: w.pass(), Name: name, ID: id, Data: wire.JSON(data)})
+}
+
+// carry lets one packet arrive, out of order, twice or not at all.
+func (w *world) carry() {
+	if len(w.packets) == 0 {
+		return
+	}
+	at := w.random.IntN(len(w.packets))
+	packet := w.packets[at]
+	if !w.fault(15) {
+		w.packets = slices.Delete(w.packets, at, at+1)
+	}
+	if !w.fault(5) {
+		packet.partition.log.store(packet.data)
+	}
+}
+
+// storm takes random steps, with every kind of fault.
+func (w *world) storm(steps int, act func()) {
+	w.stormy = true
+	defer func() { w.stormy = false }()
+	// Five lost leases make a dead letter, which the model does not foresee.
+	longPauses := 2
+	for range steps {
+		p := pick(w, w.used)
+		switch roll := w.random.IntN(200); {
+		case len(p.owners) == 0, roll < 2:
+			w.takeOver(p)
+		case roll < 4:
+			lose := 1 + w.random.IntN(pick(w, []int{2, 8, 1000}))
+			p.store.rollBack(max(len(p.store.commits)-lose, 0))
+		case roll < 5 && longPauses > 0:
+			longPauses--
+			w.now = w.now.Add(wire.DefaultLease + time.Second)
+		case roll < 10:
+			w.now = w.now.Add(100 * time.Millisecond)
+		case roll < 20 && len(w.requests) > 0:
+			w.packets = append(w.packets, pick(w, w.requests))
+		case roll < 32:
+			act()
+		case roll < 65:
+			pick(w, w.workers).step()
+		case roll < 105:
+			w.carry()
+		default:
+			pick(w, p.owners).step()
+		}
+	}
+}
+
+// drain lets everything happen that can without time passing.
+func (w *world) drain() {
+	for round, progress := 0, true; progress; round++ {
+		expect(round < 5000, "the world never comes to rest")
+		if progress = len(w.requests) > 0; len(w.packets) == 0 {
+			w.packets = slices.Clone(w.requests)
+		}
+		for len(w.packets) > 0 {
+			w.carry()
+			progress = true
+		}
+		for _, p := range w.used {
+			if p.owners = p.owners[max(len(p.owners)-1, 0):]; len(p.owners) == 0 || !p.owners[0].trusted() {
+				w.takeOver(p)
+			}
+			o := p.owners[0]
+			for len(p.owners) > 0 && o.applyBatch() {
+				progress = true
+			}
+			for _, chore := range o.chores() {
+				progress = len(p.owners) > 0 && chore() || progress
+			}
+		}
+		for _, worker := range w.workers {
+			progress = worker.work() || progress
+		}
+	}
+}
+
+// advance moves the clock to the next timer, if that is within a limit.
+func (w *world) advance(limit time.Duration) bool {
+	earliest := w.now.Add(limit)
+	var found bool
+	for _, p := range w.used {
+		if next := must(p.owners[0].ledger.NextTimer(w.now)); !next.IsZero() && next.Before(earliest) {
+			earliest, found = next, true
+		}
+	}
+	if found && earliest.After(w.now) {
+		w.now = earliest
+	}
+	return found
+}
