@@ -58,6 +58,9 @@ func (r *run) try(s *step, node *definitions.Node) error {
 			s.Flags |= record.Begun
 			if node.Enters != "" {
 				r.enterState(node.Enters)
+			} else if r.flow.Form == definitions.StateMachine && node.Type == "state" && r.State != node.ID {
+				// A repair has passed over the state's on_enter.
+				r.enterState(node.ID)
 			}
 		}
 		r.attachBoundaries(s, node)

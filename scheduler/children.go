@@ -94,6 +94,9 @@ func (c *Core) answer(l *letter) {
 }
 
 func (c *Core) receive(mail *wire.Mail) {
+	if mail.Renumber {
+		c.meta.Received[mail.From] = mail.First - 1
+	}
 	for i, data := range mail.Letters {
 		// The sender repeats everything from the first letter that it has no acknowledgement for.
 		if mail.First+uint64(i) != c.meta.Received[mail.From]+1 {

@@ -123,7 +123,7 @@ func (r *run) renew(nodes []*definitions.Node) {
 	for _, node := range nodes {
 		old := r.latest(root, node)
 		r.abandon(old, record.Cancelled)
-		r.Body.Loops = slices.DeleteFunc(r.Body.Loops, func(index int) bool { return index == old.Index })
+		r.Body.Loops = trimmed(slices.DeleteFunc(r.Body.Loops, func(index int) bool { return index == old.Index }))
 		s := r.upcoming(root, node)
 		if s.Flags &^= record.Stuck; node.Repeat != nil {
 			s.Edit().Pass, s.Rare.Previous = old.More().Pass, old.More().Previous

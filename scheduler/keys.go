@@ -98,3 +98,11 @@ func asTime(micros int64) time.Time {
 }
 
 func asDuration(micros int64) time.Duration { return time.Duration(micros) * time.Microsecond }
+
+// trimmed makes an empty list nil, which is how it would come back from the store.
+func trimmed[T any](list []T) []T {
+	if len(list) == 0 {
+		return nil
+	}
+	return list
+}

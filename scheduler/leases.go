@@ -83,7 +83,7 @@ func (r *run) restoreLease(s *step) {
 	if last := past[len(past)-1]; last.Lost && last.Number == s.Attempt {
 		s = r.at(s.Index)
 		r.setState(s, record.Leased)
-		s.Rare.Past, s.Rare.Lost, s.Rare.Error = past[:len(past)-1], max(s.Rare.Lost-1, 0), ""
+		s.Rare.Past, s.Rare.Lost, s.Rare.Error = trimmed(past[:len(past)-1]), max(s.Rare.Lost-1, 0), ""
 		s.Started, s.Worker, s.Period = last.Started, last.Worker, wire.DefaultLease.Microseconds()
 		if timeout := r.node(s).Timeout; timeout > 0 {
 			s.Rare.Deadline = s.Started + timeout.Microseconds()

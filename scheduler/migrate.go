@@ -158,13 +158,13 @@ func (r *run) migrate(command *wire.Command) *wire.Error {
 	m.rename()
 	m.rehouse()
 	root := r.at(0)
-	r.Body.Loops = slices.DeleteFunc(r.Body.Loops, func(index int) bool {
+	r.Body.Loops = trimmed(slices.DeleteFunc(r.Body.Loops, func(index int) bool {
 		s := r.at(index)
 		if r.node(s).Repeat == nil {
 			s.Flags &^= record.Looping
 		}
 		return !s.Has(record.Looping)
-	})
+	}))
 	if r.flow.Form == definitions.DAG {
 		r.recount(r.flow.Nodes)
 	}

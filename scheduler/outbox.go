@@ -77,3 +77,6 @@ func (c *Core) Unpublished(after uint64, limit int) (rows []*Row, err error) {
 	}
 	return rows, nil
 }
+
+// Letters returns how many letters have been sent to, and received from, each partition.
+func (c *Core) Letters() (sent, received []uint64) { return c.meta.Sent, c.meta.Received }

@@ -208,7 +208,7 @@ func (r *run) rerun(id string) *wire.Error {
 	switch {
 	case r.status() == wire.Cancelled, r.compensating(), r.undoFailed():
 		return r.forbids("rerun a node")
-	case node.Undoes != nil, node.Host != nil, r.flow.Form == definitions.StateMachine && len(node.In) == 0 && !slices.Contains(r.flow.Starts, node):
+	case node.Undoes != nil, node.Host != nil, r.flow.Form == definitions.StateMachine && node.Enters == "" && node.Type != "state":
 		return wire.Errorf(wire.Conflict, "the node %q does not run by itself; rerun the one that it belongs to", id)
 	case s.State == record.Pending && s.Prev == 0:
 		return wire.Errorf(wire.Conflict, "the node %q has not run yet", id)

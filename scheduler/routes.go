@@ -3,8 +3,10 @@ package scheduler
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler/internal/record"
 	"github.com/braidflow/braid/scheduler/internal/state"
 )
@@ -16,6 +18,8 @@ type Feed struct {
 	Patterns []string
 	// After is the last sequence that has been applied.
 	After uint64
+	// Stored is when the stream stored that message, or soon after.
+	Stored time.Time
 }
 
 // Routing returns the epoch that an Events entry must carry. It changes whenever Feeds does.
@@ -28,7 +32,8 @@ func (c *Core) Feeds() (feeds []Feed, err error) {
 		stream := route.Pattern.Stream
 		at := slices.IndexFunc(feeds, func(feed Feed) bool { return feed.Stream == stream })
 		if at < 0 {
-			at, feeds = len(feeds), append(feeds, Feed{Stream: stream, After: cursorOf(c.meta.Cursors, stream)})
+			cursor := findCursor(c.meta.Cursors, stream)
+			at, feeds = len(feeds), append(feeds, Feed{Stream: stream, After: cursor.Seq, Stored: asTime(cursor.Stored)})
 		}
 		if !slices.Contains(feeds[at].Patterns, route.Pattern.Name) {
 			feeds[at].Patterns = append(feeds[at].Patterns, route.Pattern.Name)
@@ -44,18 +49,35 @@ func (c *Core) routes() []record.Route {
 	return nil
 }
 
-func cursorOf(cursors []record.Cursor, stream string) uint64 {
+func findCursor(cursors []record.Cursor, stream string) record.Cursor {
 	for _, cursor := range cursors {
 		if cursor.Stream == stream {
-			return cursor.Seq
+			return cursor
 		}
 	}
-	return 0
+	return record.Cursor{}
 }
 
-func (c *Core) setCursor(stream string, seq uint64) {
+func cursorOf(cursors []record.Cursor, stream string) uint64 { return findCursor(cursors, stream).Seq }
+
+func (c *Core) setCursor(stream string, seq uint64, stored int64) {
 	c.meta.Cursors = slices.DeleteFunc(c.meta.Cursors, func(cursor record.Cursor) bool { return cursor.Stream == stream })
-	c.meta.Cursors = append(c.meta.Cursors, record.Cursor{Stream: stream, Seq: seq})
+	c.meta.Cursors = append(c.meta.Cursors, record.Cursor{Stream: stream, Seq: seq, Stored: max(stored, 0)})
+}
+
+// rewind follows a stream whose sequences have gone back. It ends the epoch, so a repeat is ignored.
+func (c *Core) rewind(batch *wire.Events) {
+	for _, route := range c.routes() {
+		for _, era := range c.editFlow(route.Flow).Eras {
+			for i := range era.From {
+				if from := &era.From[i]; from.Stream == batch.Stream {
+					from.Seq = min(from.Seq, batch.Through)
+				}
+			}
+		}
+	}
+	c.setCursor(batch.Stream, batch.Through, batch.Stored.UnixMicro())
+	c.meta.Routing = c.seq
 }
 
 // beginEra gives the events from here on to the live version. Those still on their way keep the version of their time.
@@ -126,7 +148,7 @@ func (c *Core) reroute(id string, stored *record.Flow, from map[string]uint64) {
 	for _, route := range wanted {
 		stream := route.Pattern.Stream
 		if !slices.ContainsFunc(before, func(known record.Route) bool { return known.Pattern.Stream == stream }) {
-			c.setCursor(stream, from[stream])
+			c.setCursor(stream, from[stream], c.now)
 		}
 	}
 	c.state.Put(routesKey, &record.Routes{Routes: append(others, wanted...)})

@@ -84,7 +84,10 @@ func (r *run) detachBoundaries(host *step) {
 
 func (r *run) boundaryFired(s *step) {
 	node, host := r.node(s), r.at(s.Rare.Host)
-	host.Rare.Boundaries = slices.DeleteFunc(host.Rare.Boundaries, func(index int) bool { return index == s.Index })
+	// The last stays listed, so that a retry of the host does not take the boundaries for unattached.
+	if attached := host.Rare.Boundaries; len(attached) > 1 {
+		host.Rare.Boundaries = slices.DeleteFunc(attached, func(index int) bool { return index == s.Index })
+	}
 	switch {
 	case r.node(host).Kind == definitions.Race:
 		r.close(host, record.Completed)

@@ -18,6 +18,10 @@ func (c *Core) route(batch *wire.Events) {
 	if batch.Epoch != c.meta.Routing {
 		return
 	}
+	if batch.Rewind {
+		c.rewind(batch)
+		return
+	}
 	applied := cursorOf(c.meta.Cursors, batch.Stream)
 	type delivery struct {
 		flow  string
@@ -49,7 +53,9 @@ func (c *Core) route(batch *wire.Events) {
 		}
 		c.settle()
 	}
-	c.setCursor(batch.Stream, max(applied, batch.Through))
+	if batch.Through > applied {
+		c.setCursor(batch.Stream, batch.Through, batch.Stored.UnixMicro())
+	}
 }
 
 func (c *Core) deliver(id, stream string, event *wire.Event) error {

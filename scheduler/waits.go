@@ -50,7 +50,7 @@ func (r *run) listen(s *step, listen *definitions.Listen) error {
 	node := r.node(s)
 	if at := slices.IndexFunc(r.Body.Signals, func(signal record.Signal) bool { return r.answersTo(node, signal.Name) }); at >= 0 {
 		data := r.Body.Signals[at].Data
-		r.Body.Signals = slices.Delete(r.Body.Signals, at, at+1)
+		r.Body.Signals = trimmed(slices.Delete(r.Body.Signals, at, at+1))
 		r.succeed(s, record.Completed, r.json(data))
 		return nil
 	}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tinylib/msgp/msgp"
+
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -85,7 +87,7 @@ func (w *world) checkHistory(run *wire.Run) {
 	expect(noted["run.signal"] <= w.sent[run.ID+" run.signal"], "run %s took a signal twice", run.ID)
 	for id, node := range run.Nodes {
 		expect(node.Remaining >= 0 && (node.Status.Ended() || node.Status == wire.Pending), "the run %s is %s, and its node %s is %+v", run.ID, run.Status, id, node)
-		if run.Status == wire.Completed && strings.HasPrefix(id, "n") {
+		if run.Status == wire.Completed && run.Flow != w.other && !strings.HasSuffix(id, ":undo") {
 			expect(node.Remaining == 0 && node.Status.Ended(), "the run %s has completed, and its node %s is %+v", run.ID, id, node)
 		}
 	}
@@ -204,8 +206,14 @@ func (w *world) checkReplay() {
 		expect(len(replayed.records) == len(p.store.records), "a replay of partition %d gives other records", p.number)
 		for key, value := range p.store.records {
 			if !bytes.Equal(value, replayed.records[key]) {
-				expect(false, "a replay of partition %d gives another %s:\n%q\n%q", p.number, key, value, replayed.records[key])
+				expect(false, "a replay of partition %d gives another %s:\n%s\n%s", p.number, key, readable(value), readable(replayed.records[key]))
 			}
 		}
 	}
+}
+
+func readable(record []byte) string {
+	var text strings.Builder
+	must(msgp.UnmarshalAsJSON(&text, record))
+	return text.String()
 }

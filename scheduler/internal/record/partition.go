@@ -35,6 +35,8 @@ type Partition struct {
 type Cursor struct {
 	Stream string `msg:"s"`
 	Seq    uint64 `msg:"n"`
+	// Stored is when the message at Seq was stored, or a time soon after.
+	Stored int64 `msg:"t,omitempty"`
 }
 
 // A Row is the effects of one entry.

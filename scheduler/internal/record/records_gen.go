@@ -1194,13 +1194,31 @@ func (z *Chunk) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z Cursor) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// map header, size 2
-	// string "s"
-	o = append(o, 0x82, 0xa1, 0x73)
-	o = msgp.AppendString(o, z.Stream)
-	// string "n"
-	o = append(o, 0xa1, 0x6e)
-	o = msgp.AppendUint64(o, z.Seq)
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Stored == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "s"
+		o = append(o, 0xa1, 0x73)
+		o = msgp.AppendString(o, z.Stream)
+		// string "n"
+		o = append(o, 0xa1, 0x6e)
+		o = msgp.AppendUint64(o, z.Seq)
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "t"
+			o = append(o, 0xa1, 0x74)
+			o = msgp.AppendInt64(o, z.Stored)
+		}
+	}
 	return
 }
 
@@ -1234,6 +1252,12 @@ func (z *Cursor) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Seq")
 				return
 			}
+		case "t":
+			z.Stored, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Stored")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -1248,7 +1272,7 @@ func (z *Cursor) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z Cursor) Msgsize() (s int) {
-	s = 1 + 2 + msgp.StringPrefixSize + len(z.Stream) + 2 + msgp.Uint64Size
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.Stream) + 2 + msgp.Uint64Size + 2 + msgp.Int64Size
 	return
 }
 
@@ -1519,13 +1543,31 @@ func (z *Era) MarshalMsg(b []byte) (o []byte, err error) {
 	o = append(o, 0xa4, 0x66, 0x72, 0x6f, 0x6d)
 	o = msgp.AppendArrayHeader(o, uint32(len(z.From)))
 	for za0001 := range z.From {
-		// map header, size 2
-		// string "s"
-		o = append(o, 0x82, 0xa1, 0x73)
-		o = msgp.AppendString(o, z.From[za0001].Stream)
-		// string "n"
-		o = append(o, 0xa1, 0x6e)
-		o = msgp.AppendUint64(o, z.From[za0001].Seq)
+		// check for omitted fields
+		zb0002Len := uint32(3)
+		var zb0002Mask uint8 /* 3 bits */
+		_ = zb0002Mask
+		if z.From[za0001].Stored == 0 {
+			zb0002Len--
+			zb0002Mask |= 0x4
+		}
+		// variable map header, size zb0002Len
+		o = append(o, 0x80|uint8(zb0002Len))
+
+		// skip if no fields are to be emitted
+		if zb0002Len != 0 {
+			// string "s"
+			o = append(o, 0xa1, 0x73)
+			o = msgp.AppendString(o, z.From[za0001].Stream)
+			// string "n"
+			o = append(o, 0xa1, 0x6e)
+			o = msgp.AppendUint64(o, z.From[za0001].Seq)
+			if (zb0002Mask & 0x4) == 0 { // if not omitted
+				// string "t"
+				o = append(o, 0xa1, 0x74)
+				o = msgp.AppendInt64(o, z.From[za0001].Stored)
+			}
+		}
 	}
 	// string "p"
 	o = append(o, 0xa1, 0x70)
@@ -1605,6 +1647,12 @@ func (z *Era) UnmarshalMsg(bts []byte) (o []byte, err error) {
 							err = msgp.WrapError(err, "From", za0001, "Seq")
 							return
 						}
+					case "t":
+						z.From[za0001].Stored, bts, err = msgp.ReadInt64Bytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "From", za0001, "Stored")
+							return
+						}
 					default:
 						bts, err = msgp.Skip(bts)
 						if err != nil {
@@ -1678,7 +1726,7 @@ func (z *Era) UnmarshalMsg(bts []byte) (o []byte, err error) {
 func (z *Era) Msgsize() (s int) {
 	s = 1 + 2 + msgp.IntSize + 5 + msgp.ArrayHeaderSize
 	for za0001 := range z.From {
-		s += 1 + 2 + msgp.StringPrefixSize + len(z.From[za0001].Stream) + 2 + msgp.Uint64Size
+		s += 1 + 2 + msgp.StringPrefixSize + len(z.From[za0001].Stream) + 2 + msgp.Uint64Size + 2 + msgp.Int64Size
 	}
 	s += 2 + msgp.ArrayHeaderSize
 	for za0002 := range z.Patterns {
@@ -3716,13 +3764,31 @@ func (z *Partition) MarshalMsg(b []byte) (o []byte, err error) {
 	o = append(o, 0xa7, 0x63, 0x75, 0x72, 0x73, 0x6f, 0x72, 0x73)
 	o = msgp.AppendArrayHeader(o, uint32(len(z.Cursors)))
 	for za0004 := range z.Cursors {
-		// map header, size 2
-		// string "s"
-		o = append(o, 0x82, 0xa1, 0x73)
-		o = msgp.AppendString(o, z.Cursors[za0004].Stream)
-		// string "n"
-		o = append(o, 0xa1, 0x6e)
-		o = msgp.AppendUint64(o, z.Cursors[za0004].Seq)
+		// check for omitted fields
+		zb0002Len := uint32(3)
+		var zb0002Mask uint8 /* 3 bits */
+		_ = zb0002Mask
+		if z.Cursors[za0004].Stored == 0 {
+			zb0002Len--
+			zb0002Mask |= 0x4
+		}
+		// variable map header, size zb0002Len
+		o = append(o, 0x80|uint8(zb0002Len))
+
+		// skip if no fields are to be emitted
+		if zb0002Len != 0 {
+			// string "s"
+			o = append(o, 0xa1, 0x73)
+			o = msgp.AppendString(o, z.Cursors[za0004].Stream)
+			// string "n"
+			o = append(o, 0xa1, 0x6e)
+			o = msgp.AppendUint64(o, z.Cursors[za0004].Seq)
+			if (zb0002Mask & 0x4) == 0 { // if not omitted
+				// string "t"
+				o = append(o, 0xa1, 0x74)
+				o = msgp.AppendInt64(o, z.Cursors[za0004].Stored)
+			}
+		}
 	}
 	return
 }
@@ -3913,6 +3979,12 @@ func (z *Partition) UnmarshalMsg(bts []byte) (o []byte, err error) {
 							err = msgp.WrapError(err, "Cursors", za0004, "Seq")
 							return
 						}
+					case "t":
+						z.Cursors[za0004].Stored, bts, err = msgp.ReadInt64Bytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Cursors", za0004, "Stored")
+							return
+						}
 					default:
 						bts, err = msgp.Skip(bts)
 						if err != nil {
@@ -3942,7 +4014,7 @@ func (z *Partition) Msgsize() (s int) {
 	}
 	s += 5 + msgp.Uint64Size + 10 + msgp.Uint64Size + 10 + msgp.Uint64Size + 5 + msgp.ArrayHeaderSize + (len(z.Sent) * (msgp.Uint64Size)) + 9 + msgp.ArrayHeaderSize + (len(z.Received) * (msgp.Uint64Size)) + 8 + msgp.Uint64Size + 8 + msgp.ArrayHeaderSize
 	for za0004 := range z.Cursors {
-		s += 1 + 2 + msgp.StringPrefixSize + len(z.Cursors[za0004].Stream) + 2 + msgp.Uint64Size
+		s += 1 + 2 + msgp.StringPrefixSize + len(z.Cursors[za0004].Stream) + 2 + msgp.Uint64Size + 2 + msgp.Int64Size
 	}
 	return
 }
