@@ -43,7 +43,9 @@ func (r *run) review(scope *step) {
 	case frame.Faulted == 0:
 		r.fail(scope, fault{message: failure, permanent: true})
 	case r.node(scope).ContinueOnError:
-		r.abandonAll(scope, record.Cancelled)
+		for _, item := range r.live(scope) {
+			r.setState(r.at(item.Index), record.Handled)
+		}
 		scope.Edit().Error = failure
 		if output, err := r.outputs(frame); err == nil {
 			scope.Output = r.keep(output)

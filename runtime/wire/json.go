@@ -15,7 +15,7 @@ type JSON = stdjson.RawMessage
 func Marshal(message any) ([]byte, error) {
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
-	data, err := json.Append((*buffer)[:0], message, 0)
+	data, err := json.Append((*buffer)[:0], message, json.SortMapKeys)
 	*buffer = data
 	return bytes.Clone(data), err
 }

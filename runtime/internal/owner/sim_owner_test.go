@@ -17,6 +17,7 @@ type simPartition struct {
 	log    *simLog
 	store  *simStore
 	owners []*simOwner
+ epoch uint64
 }
 
 // A simOwner drives the real ledger and outbox, one step at a time, and may crash between any two.
@@ -33,6 +34,7 @@ type simOwner struct {
 
 func (w *world) takeOver(p *simPartition) {
 	l := must(takeOver(context.Background(), p.number, p.log, p.store, wire.Own{}))
+	p.epoch = l.head.Epoch
 	p.owners = append(p.owners[max(len(p.owners)-1, 0):], &simOwner{world: w, partition: p, ledger: l})
 }
 
@@ -195,7 +197,8 @@ func (o *simOwner) step() {
 // ask returns nil while the partition has no owner whose reads hold.
 func (w *world) ask(partition int, query *wire.Query) *wire.Answer {
 	for _, o := range slices.Clone(w.partitions[partition].owners) {
-		if o.serving && o.trusted() {
+		// A deposed owner whose fence a rollback has revived cannot know it until it reads the log.
+		if o.serving && o.trusted() && o.ledger.head.Epoch == o.partition.epoch {
 			answer := must(o.ledger.Query(query, func(string, string) bool { return true }))
 			expect(answer.Error == nil || answer.Error.Code != wire.Internal, "a query failed: %v", answer.Error)
 			return answer

@@ -101,7 +101,7 @@ func (w *world) answered(inbox string, reply *wire.Reply) {
 	text := string(must(wire.Marshal(reply)))
 	expect(!strings.Contains(text, "internal error"), "%s", text)
 	at := slices.IndexFunc(w.requests, func(r *request) bool { return r.inbox == inbox })
-	if at < 0 || reply.Error != nil && reply.Error.Code == wire.Busy {
+	if at < 0 || reply.Error != nil && reply.Error.Code == wire.Busy && w.stormy {
 		return
 	}
 	r := w.requests[at]
@@ -188,7 +188,7 @@ func (w *world) drain() {
 			progress = true
 		}
 		for _, p := range w.used {
-			if p.owners = p.owners[max(len(p.owners)-1, 0):]; len(p.owners) == 0 || !p.owners[0].trusted() {
+			if p.owners = p.owners[max(len(p.owners)-1, 0):]; len(p.owners) == 0 || !p.owners[0].trusted() || p.owners[0].ledger.head.Epoch != p.epoch {
 				w.takeOver(p)
 			}
 			o := p.owners[0]
