@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"go.opentelemetry.io/otel/trace"
 	"go.uber.org/zap"
 
 	"github.com/braidflow/braid/runtime/wire"
@@ -29,7 +30,9 @@ type attempt struct {
 	token     string
 	pool      *pool
 	partition int
+	granted   time.Time
 	renewed   time.Time
+	span      trace.Span
 	ctx       context.Context
 	cancel    context.CancelCauseFunc
 }
@@ -47,7 +50,8 @@ func (w *Worker) run(a *attempt) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v", cause)
-			w.config.Logger.Error("an executor panicked", zap.String("run", a.task.Run), zap.String("node", a.task.Node), zap.Error(err), zap.Stack("stack"))
+			w.config.Logger.Error("an executor panicked", zap.String("run", a.task.Run), zap.String("node", a.task.Node),
+				zap.String("error", Redact(err.Error())), zap.Stack("stack"))
 		}
 		w.finish(a, output, err)
 	}()
@@ -55,7 +59,10 @@ func (w *Worker) run(a *attempt) {
 }
 
 func (a *attempt) execute() ([]byte, error) {
-	ctx := context.WithValue(a.ctx, taskKey{}, a.task)
+	ctx, secrets := a.startSpan(context.WithValue(a.ctx, taskKey{}, a.task)), a.task.Secrets
+	if err := FillSecrets(a.task); err != nil {
+		return nil, err
+	}
 	timeout := time.Duration(a.task.TimeoutMS) * time.Millisecond
 	if timeout > 0 {
 		var cancel context.CancelFunc
@@ -76,7 +83,7 @@ func (a *attempt) execute() ([]byte, error) {
 	if len(output) > maxOutput {
 		return nil, fmt.Errorf("the output is %d bytes, which is over the limit", len(output))
 	}
-	return output, nil
+	return knownMasks().redactJSON(output, secrets), nil
 }
 
 func (w *Worker) finish(a *attempt, output []byte, err error) {
@@ -89,25 +96,26 @@ func (w *Worker) finish(a *attempt, output []byte, err error) {
 		report.Unstarted = true
 	default:
 		const maxError = 8 << 10
-		report.Error = fmt.Sprintf("%.*s", maxError, cmp.Or(err.Error(), "the executor failed"))
-		if failure, ok := errors.AsType[*Failure](err); ok {
-			report.Permanent, report.Code, report.RetryAfterMS = failure.Permanent, failure.Code, failure.After.Milliseconds()
+		// Unlike a call of Error, Sprint survives an error that holds a nil pointer.
+		report.Error = fmt.Sprintf("%.*s", maxError, cmp.Or(Redact(fmt.Sprint(err)), "the executor failed"))
+		if failure, _ := errors.AsType[*Failure](err); failure != nil {
+			report.Permanent, report.Code, report.RetryAfterMS = failure.Permanent, Redact(failure.Code), failure.After.Milliseconds()
 		}
 		w.config.Logger.Info("an attempt failed", zap.String("run", a.task.Run), zap.String("node", a.task.Node),
 			zap.Int("attempt", a.task.Attempt), zap.String("error", report.Error))
 	}
-	a.cancel(nil)
+	a.endSpan(&report)
+	// The failure of a revoked attempt is no news, and its token may have been granted again.
+	moot := err != nil && errors.Is(context.Cause(a.ctx), errRevoked)
 	w.locked(func() {
-		delete(w.running, a.token)
-		a.pool.Busy--
-		w.partitions[a.partition].reports = append(w.partitions[a.partition].reports, report)
+		a.cancel(nil)
+		if a.pool.Busy--; w.running[a.token] != a {
+			return
+		}
+		if delete(w.running, a.token); !moot {
+			w.partitions[a.partition].reports = append(w.partitions[a.partition].reports, report)
+		}
 	})
-}
-
-func (w *Worker) cancel(token string) {
-	if a := w.running[token]; a != nil {
-		a.cancel(errRevoked)
-	}
 }
 
 func (w *Worker) revoked(msg *nats.Msg) {
@@ -117,7 +125,11 @@ func (w *Worker) revoked(msg *nats.Msg) {
 	}
 	w.locked(func() {
 		for _, token := range tokens {
-			w.cancel(token)
+			if a := w.running[token]; a != nil {
+				a.cancel(errRevoked)
+			} else {
+				w.doubted[token] = time.Now()
+			}
 		}
 	})
 }

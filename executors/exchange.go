@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -56,7 +57,7 @@ func (w *Worker) dispatch(ctx, tasks context.Context) (idle bool) {
 		var among []int
 		for n := range w.partitions {
 			// A report may make a successor ready, which the same exchange can then claim.
-			if part := &w.partitions[n]; !w.draining && (p.demand[n].waiting || len(part.reports) > 0) && part.freeLane() >= 0 {
+			if part, d := &w.partitions[n], &p.demand[n]; !w.draining && (d.waiting || d.used && len(part.reports) > 0) && part.freeLane() >= 0 {
 				among = append(among, n)
 			}
 		}
@@ -69,7 +70,7 @@ func (w *Worker) dispatch(ctx, tasks context.Context) (idle bool) {
 			}
 		}
 	}
-	idle = len(w.running) == 0
+	idle = !slices.ContainsFunc(w.pools, func(p *pool) bool { return p.Busy > 0 })
 	for n := range w.partitions {
 		part := &w.partitions[n]
 		if at := part.freeLane(); at >= 0 && (claims[n] != nil || len(part.reports) > 0 || len(part.renew) > 0) {
@@ -115,19 +116,23 @@ func (w *Worker) exchange(ctx, tasks context.Context, n int, l *lane, entry *wir
 	var begun []*attempt
 	w.locked(func() {
 		l.release()
-		if l.sent = (time.Time{}); err == nil && reply.Exchange != nil {
-			begun = w.receive(tasks, n, reply.Exchange)
+		if err == nil && reply.Exchange != nil {
+			begun = w.receive(tasks, n, l.sent, reply.Exchange)
 		}
+		l.sent = time.Time{}
 	})
 	for _, a := range begun {
 		go w.run(a)
 	}
 }
 
-func (w *Worker) receive(tasks context.Context, n int, answer *wire.Exchanged) []*attempt {
+func (w *Worker) receive(tasks context.Context, n int, sent time.Time, answer *wire.Exchanged) []*attempt {
 	for token, refusal := range answer.Refused {
-		w.config.Logger.Debug("a task is no longer this worker's", zap.String("run", token[:wire.RunIDLength]), zap.Error(refusal))
-		w.cancel(token)
+		// A refusal says nothing of a grant that came after the exchange left.
+		if a := w.running[token]; a != nil && !a.granted.After(sent) {
+			w.config.Logger.Debug("a task is no longer this worker's", zap.String("run", a.task.Run), zap.String("node", a.task.Node), zap.Error(refusal))
+			a.cancel(errRevoked)
+		}
 	}
 	begun, now := make([]*attempt, 0, len(answer.Tasks)), time.Now()
 	attempts := make([]attempt, len(answer.Tasks))
@@ -138,15 +143,23 @@ func (w *Worker) receive(tasks context.Context, n int, answer *wire.Exchanged) [
 	}
 	for i := range answer.Tasks {
 		task := &answer.Tasks[i]
+		if held := w.running[task.Token]; held != nil && held.ctx.Err() == nil {
+			held.granted, held.renewed = now, now
+			continue
+		}
+		if _, doubted := w.doubted[task.Token]; doubted {
+			w.partitions[n].renew = append(w.partitions[n].renew, task.Token)
+		}
 		at := slices.IndexFunc(w.pools, func(p *pool) bool {
 			return p.Type == task.Type && p.Busy < p.Slots && (p.Refs == nil || len(w.pools) == 1 || slices.Contains(p.Refs, task.Ref))
 		})
 		if at < 0 || w.draining {
+			delete(w.running, task.Token)
 			w.partitions[n].reports = append(w.partitions[n].reports, wire.Report{Token: task.Token, Unstarted: true})
 			continue
 		}
 		a := &attempts[i]
-		*a = attempt{task: task, token: task.Token, pool: w.pools[at], partition: n, renewed: now}
+		*a = attempt{task: task, token: task.Token, pool: w.pools[at], partition: n, granted: now, renewed: now}
 		a.ctx, a.cancel = context.WithCancelCause(tasks)
 		w.running[task.Token], begun = a, append(begun, a)
 		a.pool.Busy++
@@ -157,6 +170,7 @@ func (w *Worker) receive(tasks context.Context, n int, answer *wire.Exchanged) [
 func (w *Worker) keepLeases(now time.Time) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
+	maps.DeleteFunc(w.doubted, func(_ string, since time.Time) bool { return now.Sub(since) > reservationLife })
 	var behind [wire.Partitions]bool
 	for n := range w.partitions {
 		behind[n] = len(w.partitions[n].renew) > 0

@@ -3,6 +3,7 @@
 package executors
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -49,11 +50,20 @@ type Failure struct {
 func (f *Failure) Error() string { return f.Err.Error() }
 func (f *Failure) Unwrap() error { return f.Err }
 
-// Permanent marks an error that another attempt would not mend.
-func Permanent(err error) error { return &Failure{Err: err, Permanent: true} }
+func (f Failure) orNil() error {
+	if f.Err == nil {
+		return nil
+	}
+	return &f
+}
+
+// Permanent marks an error that another attempt would not mend. Like RetryAfter, it leaves nil as it is.
+func Permanent(err error) error { return Failure{Err: err, Permanent: true}.orNil() }
 
 // RetryAfter marks an error whose next attempt must wait at least this long.
-func RetryAfter(wait time.Duration, err error) error { return &Failure{Err: err, After: wait} }
+func RetryAfter(wait time.Duration, err error) error { return Failure{Err: err, After: wait}.orNil() }
 
 // BusinessError gives an error the code by which a BPMN model knows it.
-func BusinessError(code string, err error) error { return &Failure{Err: err, Code: code} }
+func BusinessError(code string, err error) error {
+	return &Failure{Err: cmp.Or(err, errors.New(code)), Code: code}
+}

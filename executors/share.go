@@ -12,13 +12,15 @@ type demand struct {
 	// waiting is set when tasks have been announced, and priority is the most urgent among them.
 	waiting  bool
 	priority wire.Priority
+	// used is set once any have been. Until then, reports to the partition carry no claim for the pool.
+	used bool
 	// served rises with each slot that the partition gets, the more slowly the higher its priority.
 	served float64
 }
 
 func (d *demand) raise(priority wire.Priority) {
 	if !d.waiting || priority.Weight() > d.priority.Weight() {
-		d.waiting, d.priority = true, priority
+		d.waiting, d.used, d.priority = true, true, priority
 	}
 }
 

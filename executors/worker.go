@@ -47,7 +47,10 @@ type Worker struct {
 	mutex      sync.Mutex
 	partitions [wire.Partitions]partition
 	running    map[string]*attempt
-	draining   bool
+	// doubted has the tokens that were revoked while no attempt held them. If the grant was merely
+	// overtaken, its lease is renewed at once, and the refusal cancels it.
+	doubted  map[string]time.Time
+	draining bool
 }
 
 // A pool is the slots of one type.
@@ -64,7 +67,7 @@ func New(l *link.Link, config Config) *Worker {
 	host, _ := os.Hostname() // the name is only a label
 	config.Lease, config.Drain, config.Logger = cmp.Or(config.Lease, wire.DefaultLease), cmp.Or(config.Drain, DefaultDrain), cmp.Or(config.Logger, zap.NewNop())
 	id := fmt.Sprintf("%.60s-%s", cmp.Or(config.Name, host, "worker"), strings.ToLower(rand.Text()[:8]))
-	return &Worker{config: config, link: l, id: id, wake: make(chan struct{}, 1), running: map[string]*attempt{}}
+	return &Worker{config: config, link: l, id: id, wake: make(chan struct{}, 1), running: map[string]*attempt{}, doubted: map[string]time.Time{}}
 }
 
 // Handle gives the tasks of a type to an executor, up to slots at once; 0 is DefaultSlots. Call it before Run.
@@ -74,6 +77,10 @@ func (w *Worker) Handle(taskType string, executor Executor, slots int) {
 
 // Run works until ctx ends, and then drains: it claims nothing more, and finishes what it has.
 func (w *Worker) Run(ctx context.Context) error {
+	if w.config.Lease < time.Millisecond {
+		return fmt.Errorf("a lease of %v is too short", w.config.Lease)
+	}
+	loadMasks()
 	unsubscribe, err := w.subscribe()
 	defer unsubscribe()
 	if err != nil {
@@ -97,6 +104,9 @@ func (w *Worker) Run(ctx context.Context) error {
 			// Tasks that are about to end get to share the next exchange.
 			runtime.Gosched()
 		case now := <-chores.C:
+			if w.link.Conn.IsClosed() {
+				return errors.Join(errors.New("the worker's connection to NATS was closed"), w.link.Conn.LastError())
+			}
 			w.keepLeases(now)
 			w.announce(wire.Member{})
 		case <-stop:

@@ -6,17 +6,52 @@ import (
 	"slices"
 
 	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/executors/connections"
+	"github.com/braidflow/braid/executors/httpcall"
+	"github.com/braidflow/braid/executors/mq"
 )
 
 func (e *Engine) work(context.Context) error {
 	c := &e.config
-	if len(c.Executors) == 0 {
+	byType := map[string]executors.Executor{}
+	if !c.NoBuiltins {
+		if err := e.startBuiltins(byType); err != nil {
+			return err
+		}
+	}
+	if maps.Copy(byType, c.Executors); len(byType) == 0 {
 		return nil
 	}
 	worker := executors.New(e.Link(), c.Worker)
-	for _, taskType := range slices.Sorted(maps.Keys(c.Executors)) {
-		worker.Handle(taskType, c.Executors[taskType], c.Slots)
+	for _, taskType := range slices.Sorted(maps.Keys(byType)) {
+		worker.Handle(taskType, byType[taskType], c.Slots)
 	}
 	e.background(worker.Run)
+	return nil
+}
+
+func (e *Engine) startBuiltins(byType map[string]executors.Executor) error {
+	c := &e.config
+	file, err := connections.Load(c.Connections)
+	if err != nil {
+		return err
+	}
+	targets := map[string]mq.Target{}
+	for name, connection := range file.Connections {
+		switch connection.Type {
+		case connections.NATS:
+			targets[name] = mq.NATS(connection, e.Link().Namespace)
+		}
+	}
+	calls := httpcall.New(httpcall.Config{Connections: file.Connections, PublicURL: c.PublicURL, MaxResponse: c.MaxValue})
+	messages := mq.New(e.Link(), mq.Config{Targets: targets, PublicURL: c.PublicURL})
+	byType[httpcall.Type], byType[mq.Type] = calls, messages
+	e.onClose(calls.Close)
+	e.onClose(messages.Close)
+	stop, err := mq.ListenForCallbacks(e.Link())
+	if err != nil {
+		return err
+	}
+	e.onClose(stop)
 	return nil
 }

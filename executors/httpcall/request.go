@@ -1,0 +1,135 @@
+package httpcall
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+
+	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/executors/connections"
+	"github.com/braidflow/braid/executors/internal/call"
+)
+
+type options struct {
+	call.Options
+	Method string                     `json:"method"`
+	Query  map[string]json.RawMessage `json:"query"`
+}
+
+func (e *Executor) newRequest(ctx context.Context, task *executors.Task, o *options) (*http.Request, error) {
+	if o.Mode != "" && o.Mode != "request" && o.Mode != call.Callback {
+		return nil, call.Invalid("the mode is request or callback, not %q", o.Mode)
+	}
+	connection := &connections.Connection{}
+	if o.Connection != "" {
+		if connection = e.config.Connections[o.Connection]; e.clients[o.Connection] == nil {
+			return nil, call.Invalid("the file of connections has no http connection %q", o.Connection)
+		}
+	}
+	address, err := locate(connection.URL, task.Ref)
+	if err != nil {
+		return nil, err
+	}
+	if query := encodeQuery(o.Query); query != "" {
+		address.RawQuery = strings.TrimPrefix(address.RawQuery+"&"+query, "&")
+	}
+	headers, err := o.AllHeaders(ctx, task, e.config.PublicURL)
+	if err != nil {
+		return nil, err
+	}
+	method := http.MethodGet
+	if !call.IsNull(o.Body) || o.Mode == call.Callback {
+		method = http.MethodPost
+	}
+	body := encodeBody(o.Body, headers)
+	request, err := http.NewRequestWithContext(ctx, cmp.Or(strings.ToUpper(o.Method), method), address.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, call.Invalid("%q is not an HTTP method", o.Method)
+	}
+	headers.Default("User-Agent", "braid")
+	for _, layer := range []map[string]string{headers, connection.Headers} {
+		for name, value := range layer {
+			request.Header.Set(name, value)
+		}
+	}
+	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
+	if connection.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+connection.Token)
+	} else if connection.Username != "" {
+		request.SetBasicAuth(connection.Username, connection.Password)
+	}
+	return request, nil
+}
+
+// locate returns the URL to call. With a connection it lies under the base, so that its credentials go nowhere else.
+func locate(base, ref string) (*url.URL, error) {
+	if base == "" {
+		return parseURL(ref)
+	}
+	root, err := parseURL(base)
+	if err != nil {
+		return nil, err
+	}
+	if scheme, _, absolute := strings.Cut(ref, "://"); !absolute || strings.ContainsAny(scheme, "/?#") {
+		ref = strings.TrimRight(base, "/") + "/" + strings.TrimPrefix(ref, "/")
+	}
+	address, err := parseURL(ref)
+	if err != nil {
+		return nil, err
+	}
+	folder := func(u *url.URL) string { return strings.TrimSuffix(path.Clean("/"+u.Path), "/") + "/" }
+	if !sameOrigin(root, address) || !strings.HasPrefix(folder(address), folder(root)) {
+		return nil, call.Invalid("the ref leads outside the connection's URL")
+	}
+	return address, nil
+}
+
+func parseURL(text string) (*url.URL, error) {
+	address, err := url.Parse(text)
+	if err != nil {
+		return nil, call.Invalid("the ref is not a URL: %v", errors.Unwrap(err))
+	}
+	if address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
+		return nil, call.Invalid("the ref is not a URL with a host; begin it with http:// or https://, or name a connection")
+	}
+	address.RawQuery = strings.ReplaceAll(address.RawQuery, " ", "%20")
+	return address, nil
+}
+
+func encodeQuery(fields map[string]json.RawMessage) string {
+	values := url.Values{}
+	for name, value := range fields {
+		values[name] = call.Texts(value)
+	}
+	return strings.ReplaceAll(values.Encode(), "+", "%20")
+}
+
+// encodeBody follows the node's Content-Type, and sets one if there is none.
+func encodeBody(body json.RawMessage, headers call.Headers) []byte {
+	if call.IsNull(body) {
+		return nil
+	}
+	contentType := headers.Get(call.HeaderType)
+	if text, ok := call.String(body); ok && (!call.IsJSON(contentType) || isDocument([]byte(text))) {
+		headers.Default(call.HeaderType, "text/plain; charset=utf-8")
+		return []byte(text)
+	}
+	var fields map[string]json.RawMessage
+	if strings.HasPrefix(strings.ToLower(contentType), "application/x-www-form-urlencoded") && json.Unmarshal(body, &fields) == nil {
+		return []byte(encodeQuery(fields))
+	}
+	headers.Default(call.HeaderType, call.JSONType)
+	return body
+}
+
+// isDocument reports whether text is a JSON object or array.
+func isDocument(text []byte) bool {
+	text = bytes.TrimSpace(text)
+	return json.Valid(text) && (text[0] == '{' || text[0] == '[')
+}

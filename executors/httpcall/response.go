@@ -1,0 +1,97 @@
+package httpcall
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/executors/internal/call"
+)
+
+// A Response is the output of an http node.
+type Response struct {
+	Status int `json:"status"`
+	// Headers are named as in Content-Type. Repeated ones are joined by commas.
+	Headers map[string]string `json:"headers"`
+	// Body is JSON as it came, text, or null.
+	Body any `json:"body"`
+	// Encoding is "base64" if the body is not text.
+	Encoding string `json:"encoding,omitempty"`
+}
+
+func readBody(response *http.Response, limit int) ([]byte, error) {
+	body, err := io.ReadAll(io.LimitReader(response.Body, int64(limit)+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the response broke off: %w", err)
+	case len(body) > limit:
+		return nil, call.Invalid("the response is larger than the limit of %d bytes", limit)
+	}
+	return body, nil
+}
+
+func newResponse(response *http.Response, body []byte) *Response {
+	output := &Response{Status: response.StatusCode, Headers: make(map[string]string, len(response.Header))}
+	for name, values := range response.Header {
+		output.Headers[name] = strings.Join(values, ", ")
+	}
+	contentType := response.Header.Get(call.HeaderType)
+	switch text := call.TrimMark(toUTF8(body, contentType)); {
+	case len(text) == 0:
+	case !utf8.Valid(text):
+		output.Body, output.Encoding = body, "base64"
+	// Many services send JSON under another type, but text such as 1e3 is not taken for a number.
+	case call.IsJSON(contentType) && json.Valid(text), isDocument(text):
+		output.Body = json.RawMessage(text)
+	default:
+		output.Body = string(text)
+	}
+	return output
+}
+
+func toUTF8(body []byte, contentType string) []byte {
+	_, parameters, _ := mime.ParseMediaType(contentType)
+	if charset, err := htmlindex.Get(parameters["charset"]); err == nil && !strings.EqualFold(parameters["charset"], "utf-8") {
+		if text, err := charset.NewDecoder().Bytes(body); err == nil {
+			return text
+		}
+	}
+	return body
+}
+
+// refusal says, for a status of 400 or more, whether and when to try again.
+func refusal(response *http.Response, body []byte, now time.Time) error {
+	status := response.StatusCode
+	err := errors.New(strings.TrimSpace(strconv.Itoa(status)+" "+http.StatusText(status)) + call.Excerpt(body))
+	if call.Retryable(status) {
+		return executors.RetryAfter(retryAfter(response.Header, now), err)
+	}
+	return executors.Permanent(err)
+}
+
+func retryAfter(header http.Header, now time.Time) time.Duration {
+	const longest = 24 * time.Hour
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, longest.Seconds()) * float64(time.Second))
+	}
+	at, err := http.ParseTime(value)
+	if err != nil {
+		return 0
+	}
+	// The service's clock may differ from ours.
+	if sent, err := http.ParseTime(header.Get("Date")); err == nil {
+		now = sent
+	}
+	return min(max(at.Sub(now), 0), longest)
+}

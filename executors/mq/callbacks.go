@@ -1,0 +1,77 @@
+package mq
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"unicode/utf8"
+
+	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/runtime/link"
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+// HeaderCallbackSubject names, on a callback's message, the subject that takes the report.
+const HeaderCallbackSubject = "Braid-Callback-Subject"
+
+func callbackSubject(namespace wire.Namespace) string { return string(namespace) + ".callbacks" }
+
+// ListenForCallbacks takes the reports that services send over NATS, until stop is called.
+// A request {token, output} or {token, error, permanent} is answered {} once it is stored, or else {error: {code, message}}.
+func ListenForCallbacks(l *link.Link) (stop func() error, err error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var reports errgroup.Group
+	reports.SetLimit(executors.DefaultSlots)
+	subscription, err := l.Conn.QueueSubscribe(callbackSubject(l.Namespace), "braid", func(msg *nats.Msg) {
+		reports.Go(func() error {
+			var answer wire.Reply
+			if err := report(ctx, l, msg.Data); err != nil && !errors.As(err, &answer.Error) {
+				answer.Error = wire.Errorf(wire.Unavailable, "%v", err)
+			}
+			_ = l.Respond(msg.Reply, &answer) // a service that gets no answer asks again
+			return nil
+		})
+	})
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	return func() error {
+		_ = subscription.Unsubscribe() // it fails only on a closed connection
+		cancel()
+		return nil
+	}, nil
+}
+
+func report(ctx context.Context, l *link.Link, data []byte) error {
+	var given struct {
+		Token, Code string
+		Output      json.RawMessage
+		Error       *string
+		Permanent   bool
+	}
+	if err := json.Unmarshal(data, &given); err != nil || !utf8.Valid(data) {
+		return wire.Errorf(wire.Invalid, "a report is a JSON object with a token, and an output or an error's text")
+	}
+	partition, ok := wire.RunPartition(given.Token)
+	if !ok {
+		return wire.Errorf(wire.NotFound, "no task has this token")
+	}
+	outcome := wire.Report{Token: given.Token, Output: executors.RedactJSON(given.Output)}
+	if given.Error != nil && (*given.Error != "" || given.Output == nil) {
+		reason := cmp.Or(executors.Redact(*given.Error), "the service gave no reason")
+		outcome = wire.Report{Token: given.Token, Error: reason, Code: executors.Redact(given.Code), Permanent: given.Permanent}
+	}
+	reply, err := l.Append(ctx, partition, &wire.Entry{Exchange: &wire.Exchange{Reports: []wire.Report{outcome}}})
+	if err != nil {
+		return err
+	}
+	if refusal := reply.Exchange.Refused[given.Token]; refusal != nil {
+		return refusal
+	}
+	return nil
+}
