@@ -2,12 +2,12 @@
 package local
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/nats-io/nats.go"
 
 	"github.com/braidflow/braid/executors"
 )
@@ -21,6 +21,8 @@ type Funcs struct {
 }
 
 // Register adds a function. A node's "with" is decoded into In, and Out becomes its output. It panics if the name is taken.
+//
+// A value that converts without loss, such as "3" or 3.0 to an int, is converted. Any other fails the node, with no retry.
 func Register[In, Out any](funcs *Funcs, name string, fn func(context.Context, In) (Out, error)) {
 	if funcs.byName[name] != nil {
 		panic(fmt.Sprintf("the func %q is registered twice", name))
@@ -28,14 +30,11 @@ func Register[In, Out any](funcs *Funcs, name string, fn func(context.Context, I
 	if funcs.byName == nil {
 		funcs.byName = map[string]executors.Func{}
 	}
+	decodeInput := decoderFor[In]()
 	funcs.byName[name] = func(ctx context.Context, task *executors.Task) (any, error) {
-		var input In
-		if len(task.With) > 0 {
-			decoder := json.NewDecoder(bytes.NewReader(task.With))
-			decoder.UseNumber()
-			if err := decoder.Decode(&input); err != nil {
-				return nil, executors.Permanent(fmt.Errorf("the input of %q: %w", name, err))
-			}
+		input, err := decodeInput(task.With)
+		if err != nil {
+			return nil, executors.Permanent(fmt.Errorf("the input of %q: %w", name, err))
 		}
 		return fn(ctx, input)
 	}
@@ -51,4 +50,9 @@ func (f *Funcs) Execute(ctx context.Context, task *executors.Task) (any, error) 
 		return nil, fmt.Errorf("no func %q is registered", task.Ref)
 	}
 	return fn(ctx, task)
+}
+
+// Serve runs the functions as a worker until SIGTERM or an interrupt, and then drains. See executors.Serve.
+func (f *Funcs) Serve(natsURL string, options ...nats.Option) error {
+	return executors.Serve(natsURL, map[string]executors.Executor{Type: f}, options...)
 }

@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/nats-io/nats.go"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/runtime/link"
@@ -24,17 +23,17 @@ func callbackSubject(namespace wire.Namespace) string { return string(namespace)
 // A request {token, output} or {token, error, permanent} is answered {} once it is stored, or else {error: {code, message}}.
 func ListenForCallbacks(l *link.Link) (stop func() error, err error) {
 	ctx, cancel := context.WithCancel(context.Background())
-	var reports errgroup.Group
-	reports.SetLimit(executors.DefaultSlots)
+	slots := make(chan struct{}, executors.DefaultSlots)
 	subscription, err := l.Conn.QueueSubscribe(callbackSubject(l.Namespace), "braid", func(msg *nats.Msg) {
-		reports.Go(func() error {
+		slots <- struct{}{}
+		go func() {
+			defer func() { <-slots }()
 			var answer wire.Reply
 			if err := report(ctx, l, msg.Data); err != nil && !errors.As(err, &answer.Error) {
 				answer.Error = wire.Errorf(wire.Unavailable, "%v", err)
 			}
 			_ = l.Respond(msg.Reply, &answer) // a service that gets no answer asks again
-			return nil
-		})
+		}()
 	})
 	if err != nil {
 		cancel()

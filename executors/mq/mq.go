@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strconv"
 	"unicode/utf8"
@@ -44,7 +43,7 @@ type Target interface {
 
 // Config tunes an Executor. Its zero value works.
 type Config struct {
-	// Targets are the brokers that nodes may name as their connection.
+	// Targets are the brokers that nodes may name as their connection. The caller closes them.
 	Targets map[string]Target
 	// PublicURL is where services reach the HTTP API to report on a callback.
 	PublicURL string
@@ -58,14 +57,6 @@ type Executor struct {
 
 // New returns an Executor whose nodes use Braid's own NATS server unless they name a connection.
 func New(l *link.Link, config Config) *Executor { return &Executor{config: config, link: l} }
-
-// Close closes the targets.
-func (e *Executor) Close() (err error) {
-	for _, target := range e.config.Targets {
-		err = errors.Join(err, target.Close())
-	}
-	return err
-}
 
 type options struct {
 	call.Options

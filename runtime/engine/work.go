@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -9,6 +10,9 @@ import (
 	"github.com/braidflow/braid/executors/connections"
 	"github.com/braidflow/braid/executors/httpcall"
 	"github.com/braidflow/braid/executors/mq"
+	"github.com/braidflow/braid/executors/mq/kafka"
+	"github.com/braidflow/braid/executors/mq/rabbitmq"
+	"github.com/braidflow/braid/runtime/sources"
 )
 
 func (e *Engine) work(context.Context) error {
@@ -36,22 +40,43 @@ func (e *Engine) startBuiltins(byType map[string]executors.Executor) error {
 	if err != nil {
 		return err
 	}
-	targets := map[string]mq.Target{}
-	for name, connection := range file.Connections {
-		switch connection.Type {
-		case connections.NATS:
-			targets[name] = mq.NATS(connection, e.Link().Namespace)
-		}
+	events, err := sources.New(e.Link(), file, c.Logger)
+	if err != nil {
+		return err
+	}
+	targets, err := e.openTargets(file.Connections)
+	if err != nil {
+		return err
 	}
 	calls := httpcall.New(httpcall.Config{Connections: file.Connections, PublicURL: c.PublicURL, MaxResponse: c.MaxValue})
 	messages := mq.New(e.Link(), mq.Config{Targets: targets, PublicURL: c.PublicURL})
 	byType[httpcall.Type], byType[mq.Type] = calls, messages
 	e.onClose(calls.Close)
-	e.onClose(messages.Close)
 	stop, err := mq.ListenForCallbacks(e.Link())
 	if err != nil {
 		return err
 	}
 	e.onClose(stop)
+	e.background(events.Run)
 	return nil
+}
+
+func (e *Engine) openTargets(named connections.Named) (_ map[string]mq.Target, err error) {
+	targets := map[string]mq.Target{}
+	for name, connection := range named {
+		switch connection.Type {
+		case connections.NATS:
+			targets[name] = mq.NATS(connection, e.Link().Namespace)
+		case connections.RabbitMQ:
+			targets[name] = rabbitmq.New(connection)
+		case connections.Kafka:
+			if targets[name], err = kafka.New(connection); err != nil {
+				return nil, fmt.Errorf("connection %q: %s", name, executors.Redact(err.Error()))
+			}
+		default:
+			continue
+		}
+		e.onClose(targets[name].Close)
+	}
+	return targets, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/sdk/resource"
@@ -20,19 +21,17 @@ import (
 // they give an OTLP endpoint or ask for the otlp exporter. Shutdown sends the spans that remain.
 func Start(ctx context.Context) (shutdown func(context.Context) error, err error) {
 	chosen := os.Getenv("OTEL_TRACES_EXPORTER")
-	switch protocol := otlpSetting("PROTOCOL"); {
+	switch {
 	case strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true"), chosen == "none", chosen == "" && otlpSetting("ENDPOINT") == "":
 		return func(context.Context) error { return nil }, nil
 	case chosen != "" && chosen != "otlp":
 		return nil, fmt.Errorf("OTEL_TRACES_EXPORTER is otlp or none, not %q", chosen)
-	case protocol != "" && protocol != "http/protobuf":
-		return nil, fmt.Errorf("traces are sent as http/protobuf, not %q: set OTEL_EXPORTER_OTLP_PROTOCOL to that, and the endpoint to the collector's HTTP port (usually 4318)", protocol)
 	}
 	service, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "braid")), resource.WithTelemetrySDK(), resource.WithFromEnv())
 	if err != nil {
 		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}
-	exporter, err := otlptracehttp.New(ctx)
+	exporter, err := newExporter(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("cannot set up the export of traces: %w", err)
 	}
@@ -40,6 +39,17 @@ func Start(ctx context.Context) (shutdown func(context.Context) error, err error
 	otel.SetTracerProvider(provider)
 	otel.SetTextMapPropagator(propagation.TraceContext{})
 	return provider.Shutdown, nil
+}
+
+func newExporter(ctx context.Context) (sdk.SpanExporter, error) {
+	switch protocol := otlpSetting("PROTOCOL"); protocol {
+	case "", "http/protobuf":
+		return otlptracehttp.New(ctx)
+	case "grpc":
+		return otlptracegrpc.New(ctx)
+	default:
+		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL is http/protobuf or grpc, not %q", protocol)
+	}
 }
 
 func otlpSetting(name string) string {

@@ -1,0 +1,93 @@
+// Package sources turns the messages of Kafka, RabbitMQ and other NATS servers into events.
+// A message is acknowledged only once Braid's event stream has stored it.
+package sources
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"hash/crc32"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"go.uber.org/zap"
+
+	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/executors/connections"
+	"github.com/braidflow/braid/runtime/link"
+)
+
+// batch is how many messages a source takes ahead of those that it has stored.
+const batch = 64
+
+type source struct {
+	connections.Source
+	connection *connections.Connection
+	link       *link.Link
+	logger     *zap.Logger
+}
+
+// A Set is the sources of one file.
+type Set struct{ sources []*source }
+
+// New checks the sources of a file. It does not connect.
+func New(l *link.Link, file *connections.File, logger *zap.Logger) (*Set, error) {
+	set := &Set{}
+	for i, given := range file.Sources {
+		if err := definitions.CheckEventName(given.Event, false); err != nil {
+			return nil, fmt.Errorf("source %d of the file of connections: %w", i+1, err)
+		}
+		named := logger.With(zap.String("connection", given.Connection), zap.String("event", given.Event))
+		set.sources = append(set.sources, &source{given, file.Connections[given.Connection], l, named})
+	}
+	return set, nil
+}
+
+// Run reads until ctx ends. A source that fails is logged and started again, so it holds up nothing else.
+func (set *Set) Run(ctx context.Context) error {
+	var all sync.WaitGroup
+	for _, s := range set.sources {
+		read := map[connections.Type]func(context.Context) error{
+			connections.Kafka: s.readKafka, connections.RabbitMQ: s.readRabbitMQ, connections.NATS: s.readNATS,
+		}[s.connection.Type]
+		all.Go(func() { s.persist(ctx, "an event source has failed; trying again", read) })
+	}
+	all.Wait()
+	return nil
+}
+
+// persist tries until it succeeds or ctx ends, and reports which.
+func (s *source) persist(ctx context.Context, complaint string, try func(context.Context) error) bool {
+	const shortest, longest = 100 * time.Millisecond, 10 * time.Second
+	for pause := shortest; ; pause = min(2*pause, longest) {
+		began := time.Now()
+		err := try(ctx)
+		if err == nil || ctx.Err() != nil {
+			return err == nil
+		}
+		if time.Since(began) > time.Minute {
+			pause = shortest
+		}
+		s.logger.Warn(complaint, zap.String("error", executors.Redact(err.Error())))
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
+
+// group is the name under which the broker keeps the source's position, and shares its messages among processes.
+func (s *source) group() string {
+	name := strings.Join([]string{string(s.link.Namespace), s.Event, cmp.Or(s.Topic, s.Subject, s.Stream)}, "\n")
+	readable := strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return '-'
+		}
+		return r
+	}, name)
+	return cmp.Or(s.Group, fmt.Sprintf("%.100s-%08x", readable, crc32.ChecksumIEEE([]byte(name))))
+}
