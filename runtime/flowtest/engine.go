@@ -1,0 +1,160 @@
+// Package flowtest runs flows with no servers: on the real scheduler, with mocked tasks and a
+// virtual clock. Use an Engine in Go tests, and RunFile for the files that `braid test` reads.
+package flowtest
+
+import (
+	"slices"
+	"time"
+
+	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/runtime/wire"
+	"github.com/braidflow/braid/scheduler"
+)
+
+// Config sets up an Engine. Its zero value works.
+type Config struct {
+	// Now is where the clock starts. It defaults to midnight UTC on 1 January 2030.
+	Now time.Time
+	// Forgetful restarts the scheduler before every entry, to show that nothing depends on its memory.
+	Forgetful bool
+}
+
+// An Engine is a whole installation in memory. Each call returns when nothing more can happen
+// until the clock moves. It is not safe for concurrent use.
+type Engine struct {
+	// Calls are the tasks that have been handed out, and Lifecycle the events published, in order.
+	Calls     []Call
+	Lifecycle []wire.Lifecycle
+
+	config     Config
+	now        time.Time
+	partitions [wire.Partitions]*partition
+	// effects wait to be looped back into the logs.
+	effects []scheduler.Effect
+	// serial numbers events and run ids.
+	serial uint64
+
+	mocks     map[string][]Mock
+	executors map[string]executors.Executor
+	offline   bool
+	// backlog has the types of which a partition may have queued tasks.
+	backlog [wire.Partitions][]string
+	open    []*attempt
+	counts  map[string]int
+	items   map[string]int
+}
+
+// New returns an engine with no flows.
+func New(config Config) *Engine {
+	e := &Engine{
+		config: config, now: config.Now.UTC(), mocks: map[string][]Mock{}, executors: map[string]executors.Executor{},
+		counts: map[string]int{}, items: map[string]int{},
+	}
+	if e.now.IsZero() {
+		e.now = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
+	}
+	for n := range e.partitions {
+		e.partitions[n] = &partition{records: map[string][]byte{}}
+		e.reopen(n)
+		e.apply(n, &wire.Entry{Own: &wire.Own{Core: scheduler.Version, Seed: []byte("flowtest")}})
+	}
+	return e
+}
+
+func (e *Engine) reopen(n int) { e.partitions[n].core = must(scheduler.Open(n, e.partitions[n])) }
+
+// Append applies any entry to a partition. The other methods are shorter ways to call it.
+func (e *Engine) Append(partition int, entry *wire.Entry) (*wire.Reply, error) {
+	reply := e.apply(partition, entry)
+	e.settle()
+	if reply != nil && reply.Error != nil {
+		return nil, reply.Error
+	}
+	return reply, nil
+}
+
+// Ask puts any query to a partition.
+func (e *Engine) Ask(partition int, query *wire.Query) (*wire.Answer, error) {
+	answer := must(e.partitions[partition].core.Query(query, func(string, string) bool { return !e.offline }))
+	if answer.Error != nil {
+		return &wire.Answer{}, answer.Error
+	}
+	return answer, nil
+}
+
+func (e *Engine) apply(n int, entry *wire.Entry) *wire.Reply {
+	p := e.partitions[n]
+	if p.seq++; e.config.Forgetful {
+		e.reopen(n)
+	}
+	out := must(p.core.Apply([]scheduler.Logged{{Seq: p.seq, Time: e.now, Entry: entry}}))
+	p.commit(&out.Changes)
+	for _, row := range out.Rows {
+		e.effects, p.finished = append(e.effects, row.Effects...), append(p.finished, row.Finished...)
+	}
+	for _, queue := range out.Ready {
+		if !slices.Contains(e.backlog[n], queue.Type) {
+			e.backlog[n] = append(e.backlog[n], queue.Type)
+		}
+	}
+	for _, token := range out.Revoked[workerName] {
+		e.forget(token)
+	}
+	return out.Replies[0]
+}
+
+// settle does all that can be done at the present time.
+func (e *Engine) settle() {
+	for e.deliver() || e.work() || e.tick() {
+	}
+}
+
+// deliver loops the effects back, as the broker would.
+func (e *Engine) deliver() bool {
+	effects := e.effects
+	e.effects = nil
+	for _, effect := range effects {
+		switch effect.Kind {
+		case scheduler.MailEffect:
+			e.apply(effect.Partition, decoded[wire.Entry](effect.Data))
+		case scheduler.EventEffect:
+			e.route("", wire.Event{Name: effect.Name, ID: effect.ID, Data: effect.Data})
+		default:
+			e.Lifecycle = append(e.Lifecycle, *decoded[wire.Lifecycle](effect.Data))
+		}
+	}
+	return effects != nil
+}
+
+func decoded[T any](data []byte) *T {
+	message := new(T)
+	return must(message, wire.Unmarshal(data, message))
+}
+
+func (e *Engine) route(stream string, event wire.Event) {
+	event.Seq, event.Time = e.next(), e.now
+	for n, p := range e.partitions {
+		if slices.ContainsFunc(must(p.core.Feeds()), func(feed scheduler.Feed) bool { return feed.Stream == stream }) {
+			e.apply(n, &wire.Entry{Events: &wire.Events{Epoch: p.core.Routing(), Stream: stream, Through: event.Seq, Events: []wire.Event{event}}})
+		}
+	}
+}
+
+// next moves the clock by a microsecond, since an event counts for a run only if it comes after the start.
+func (e *Engine) next() uint64 {
+	e.serial, e.now = e.serial+1, e.now.Add(time.Microsecond)
+	return e.serial
+}
+
+// Archive moves the completed and cancelled runs out of the store, as a server does soon after they end.
+func (e *Engine) Archive() {
+	for n, p := range e.partitions {
+		for len(p.finished) > 0 {
+			chunk, runs, rest, err := p.core.Pack(p.finished)
+			if p.finished = must(rest, err); chunk != nil {
+				p.chunks = append(p.chunks, chunk)
+				e.apply(n, &wire.Entry{Archived: &wire.Archived{Seq: uint64(len(p.chunks)), Runs: runs}})
+			}
+		}
+	}
+}

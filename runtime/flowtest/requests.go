@@ -1,0 +1,222 @@
+package flowtest
+
+import (
+	"cmp"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/definitions/load"
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+// Deploy makes the flows of a file live. The error of a file with faults is a definitions.Faults.
+func (e *Engine) Deploy(source []byte) (deployed []wire.Deployed, err error) {
+	flows, err := load.Flows(source)
+	if err != nil {
+		return nil, err
+	}
+	for _, flow := range flows {
+		from := map[string]uint64{"": e.serial}
+		for _, trigger := range flow.Triggers {
+			from[trigger.Stream] = e.serial
+		}
+		reply, err := e.Append(wire.FlowPartition(flow.ID), &wire.Entry{Deploy: &wire.Deploy{Flow: flow.ID, Source: source, From: from}})
+		if err != nil {
+			return nil, err
+		}
+		deployed = append(deployed, *reply.Deployed)
+	}
+	return deployed, nil
+}
+
+// Switch makes a stored version live, or turns a flow off or on.
+func (e *Engine) Switch(request wire.Switch) error {
+	request.From = map[string]uint64{"": e.serial}
+	_, err := e.Append(wire.FlowPartition(request.Flow), &wire.Entry{Switch: &request})
+	return err
+}
+
+// Start starts a run with an input, which is encoded as JSON, and returns its id.
+func (e *Engine) Start(flow string, input any) (string, error) {
+	data, err := json.Marshal(input)
+	if err != nil {
+		return "", err
+	}
+	return e.StartWith(wire.Start{Flow: flow, Input: data})
+}
+
+// StartWith is Start with a business key, a version or an initiator.
+func (e *Engine) StartWith(start wire.Start) (string, error) {
+	partition := wire.FlowPartition(start.Flow)
+	var id uuid.UUID
+	binary.BigEndian.PutUint64(id[8:], 0x80<<56|e.next()<<8)
+	// As in any version 7 UUID, the milliseconds come first, and then their fraction.
+	binary.BigEndian.PutUint64(id[:], uint64(e.now.UnixMilli())<<16|0x7000|uint64(e.now.UnixMicro()%1000*4096/1000))
+	start.Run = wire.RunID(id, partition)
+	reply, err := e.Append(partition, &wire.Entry{Starts: []wire.Start{start}})
+	if err != nil {
+		return "", err
+	}
+	if refused := reply.Starts[0].Error; refused != nil {
+		return "", refused
+	}
+	return reply.Starts[0].Run, nil
+}
+
+// Run is Start and then Wait.
+func (e *Engine) Run(flow string, input any) (*wire.Run, error) {
+	id, err := e.Start(flow, input)
+	if err != nil {
+		return nil, err
+	}
+	return e.Wait(id)
+}
+
+// An Event is a message from outside. Stream names a stream of the user's; ID makes a repeat harmless.
+type Event struct {
+	Name, ID, Stream string
+	Data             any
+}
+
+// Emit publishes an event.
+func (e *Engine) Emit(event Event) error {
+	data, err := json.Marshal(event.Data)
+	if err = cmp.Or(definitions.CheckEventName(event.Name, false), err); err == nil {
+		e.route(event.Stream, wire.Event{Name: event.Name, ID: event.ID, Data: data})
+		e.settle()
+	}
+	return err
+}
+
+// Do applies an action to a run, in the name of a user if one is given.
+func (e *Engine) Do(user string, command wire.Command) error {
+	partition, err := partitionOf(command.Run)
+	if err != nil {
+		return err
+	}
+	e.next()
+	// Under an id, a transition's verdict is kept while its guard runs.
+	entry := &wire.Entry{Command: &command}
+	if command.Action == wire.Transition {
+		entry.ID = e.now.String()
+	}
+	if user != "" {
+		entry.Actor = &wire.Actor{Name: user}
+	}
+	_, err = e.Append(partition, entry)
+	e.advanceUntil(func() bool {
+		if errors.Is(err, wire.Busy) {
+			_, err = e.Append(partition, entry)
+		}
+		return !errors.Is(err, wire.Busy)
+	})
+	return err
+}
+
+// Signal gives data to the node of a run that waits for a name.
+func (e *Engine) Signal(run, name string, data any) error {
+	return e.doWith("", wire.Command{Action: wire.Signal, Run: run, Name: name}, data)
+}
+
+// Transition moves a state machine.
+func (e *Engine) Transition(run, trigger string, data any) error {
+	return e.doWith("", wire.Command{Action: wire.Transition, Run: run, Name: trigger}, data)
+}
+
+// Complete submits, as a user, the oldest open human task of a node in a run or its children.
+func (e *Engine) Complete(run, node, user string, output any) error {
+	var open []string
+	for _, item := range e.Inbox(wire.InboxFilter{Run: run, Page: wire.Page{Limit: wire.MaxLimit}}) {
+		if item.Node == node {
+			return e.doWith(user, wire.Command{Action: wire.Complete, Run: item.Run, Name: item.ID}, output)
+		}
+		open = append(open, item.Node)
+	}
+	return wire.Errorf(wire.Conflict, "no human task of %q is open; the open ones are %q", node, open)
+}
+
+func (e *Engine) doWith(user string, command wire.Command, data any) (err error) {
+	if command.Data, err = json.Marshal(data); err != nil {
+		return err
+	}
+	return e.Do(user, command)
+}
+
+func partitionOf(run string) (int, error) {
+	partition, ok := wire.RunPartition(run)
+	if !ok {
+		return 0, wire.Errorf(wire.NotFound, "%.80q is not the id of a run", run)
+	}
+	return partition, nil
+}
+
+func (e *Engine) askAbout(run string, query *wire.Query) (*wire.Answer, error) {
+	partition, err := partitionOf(run)
+	if err != nil {
+		return &wire.Answer{}, err
+	}
+	return e.Ask(partition, query)
+}
+
+// Get returns a run with its nodes.
+func (e *Engine) Get(id string) (*wire.Run, error) {
+	answer, err := e.askAbout(id, &wire.Query{Run: &wire.RunQuery{ID: id}})
+	return answer.Run, err
+}
+
+// Explain says what each unfinished node of a run waits for.
+func (e *Engine) Explain(id string) (*wire.Explanation, error) {
+	answer, err := e.askAbout(id, &wire.Query{Explain: id})
+	return answer.Explanation, err
+}
+
+// History returns all that happened to a run, or to one of its nodes.
+func (e *Engine) History(id, node string) (all []wire.Happening, err error) {
+	for query := (&wire.HistoryQuery{Run: id, Node: node}); ; {
+		answer, err := e.askAbout(id, &wire.Query{History: query})
+		if err != nil {
+			return nil, err
+		}
+		if all, query.Cursor = append(all, answer.History.Events...), answer.History.Next; query.Cursor == "" {
+			return all, nil
+		}
+	}
+}
+
+// Runs lists the runs of a flow, or with none, of all flows, oldest first.
+func (e *Engine) Runs(flow string) (all []wire.Run) {
+	for n := range e.partitions {
+		for filter := (&wire.RunFilter{Flow: flow}); ; {
+			page := must(e.Ask(n, &wire.Query{Runs: filter})).Runs
+			if all = append(all, page...); len(page) < filter.Size() {
+				break
+			}
+			filter.Cursor = page[len(page)-1].ID
+		}
+	}
+	slices.SortFunc(all, func(a, b wire.Run) int { return strings.Compare(a.ID, b.ID) })
+	return all
+}
+
+// Inbox lists open human tasks.
+func (e *Engine) Inbox(filter wire.InboxFilter) (items []wire.Item) {
+	for n := range e.partitions {
+		items = append(items, must(e.Ask(n, &wire.Query{Inbox: &filter})).Items...)
+	}
+	slices.SortFunc(items, wire.CompareItems)
+	return items
+}
+
+// Refusals lists the latest events that flows could not use.
+func (e *Engine) Refusals() (all []wire.Refusal) {
+	for n := range e.partitions {
+		all = append(all, must(e.Ask(n, &wire.Query{Refusals: &wire.Page{}})).Refusals...)
+	}
+	return all
+}
