@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -28,7 +29,7 @@ func (w *world) finish() {
 		}
 		if round == 400 {
 			partition, _ := wire.RunPartition(open[0])
-			expect(false, "a run is stuck: %s\n%s", must(wire.Marshal(w.ask(partition, &wire.Query{Explain: open[0]}))), must(wire.Marshal(w.history(open[0]))))
+			expect(false, "a run is stuck: %s%s", must(wire.Marshal(w.ask(partition, &wire.Query{Explain: open[0]}))), w.story(w.view(open[0])))
 		}
 	}
 	for _, p := range w.used {
@@ -88,7 +89,9 @@ func (w *world) checkHistory(run *wire.Run) {
 	for id, node := range run.Nodes {
 		expect(node.Remaining >= 0 && (node.Status.Ended() || node.Status == wire.Pending), "the run %s is %s, and its node %s is %+v", run.ID, run.Status, id, node)
 		if run.Status == wire.Completed && run.Flow != w.other && !strings.HasSuffix(id, ":undo") {
-			expect(node.Remaining == 0 && node.Status.Ended(), "the run %s has completed, and its node %s is %+v", run.ID, id, node)
+			if node.Remaining != 0 || !node.Status.Ended() {
+				expect(false, "the run has completed, and its node %s is %+v%s", id, node, w.story(run))
+			}
 		}
 	}
 }
@@ -216,4 +219,14 @@ func readable(record []byte) string {
 	var text strings.Builder
 	must(msgp.UnmarshalAsJSON(&text, record))
 	return text.String()
+}
+
+// story is a run's flow and history, for whoever looks into a failure.
+func (w *world) story(run *wire.Run) string {
+	source := w.ask(wire.FlowPartition(run.Flow), &wire.Query{Flow: &wire.FlowQuery{Flow: run.Flow, Version: run.Version}}).Source.Source
+	lines := []string{"", strings.Join(strings.Fields(string(source)), " ")}
+	for _, h := range w.history(run.ID) {
+		lines = append(lines, fmt.Sprintln(h.Type, cmp.Or(strings.TrimPrefix(h.Key, run.ID), h.Node), h.Detail, h.Error))
+	}
+	return strings.ReplaceAll(strings.Join(lines, "\n"), "\n\n", "\n")
 }

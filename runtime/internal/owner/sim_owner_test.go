@@ -17,7 +17,7 @@ type simPartition struct {
 	log    *simLog
 	store  *simStore
 	owners []*simOwner
- epoch uint64
+	epoch  uint64
 }
 
 // A simOwner drives the real ledger and outbox, one step at a time, and may crash between any two.
