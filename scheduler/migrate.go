@@ -155,8 +155,9 @@ func (r *run) migrate(command *wire.Command) *wire.Error {
 	}
 	r.note("run.migrate", "", fmt.Sprintf("from version %d to %d", r.Version, m.version), nil)
 	m.letGo()
+	kept := m.keptSteps()
 	m.rename()
-	m.rehouse()
+	m.rehouse(kept)
 	root := r.at(0)
 	r.Body.Loops = trimmed(slices.DeleteFunc(r.Body.Loops, func(index int) bool {
 		s := r.at(index)
@@ -196,6 +197,17 @@ func (m *migration) letGo() {
 	}
 }
 
+// keptSteps lists the activations. A pending step is one only while it is its node's latest.
+func (m *migration) keptSteps() (kept []*step) {
+	r := m.r
+	for s := range r.steps(1) {
+		if s.Node > 0 && (s.State != record.Pending || s.Has(record.Item) || r.peekLatest(r.peek(s.Scope), r.node(s)) == s) {
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
+
 func (m *migration) rename() {
 	r := m.r
 	for s := range r.steps(1) {
@@ -221,17 +233,15 @@ func (m *migration) rename() {
 }
 
 // rehouse gives each scope a frame for its new members, whose homes point to the steps that exist.
-func (m *migration) rehouse() {
+func (m *migration) rehouse(existing []*step) {
 	r := m.r
-	existing := slices.Collect(r.steps(1))
 	for _, scope := range append(existing, r.peek(0)) {
 		if scope.Frame != nil && !scope.Frame.Listed {
 			scope.Frame.Base = r.allocate(len(r.members(r.at(scope.Index))))
 		}
 	}
 	for _, s := range existing {
-		untouched := s.State == record.Pending && !s.Has(record.Bypass) && s.More().Tokens == nil && s.More().Pass == 0
-		if s.Node <= 0 || s.Has(record.Item) || untouched {
+		if s.Node <= 0 || s.Has(record.Item) {
 			continue
 		}
 		home := r.home(r.at(s.Scope), r.node(s))

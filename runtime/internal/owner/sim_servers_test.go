@@ -123,6 +123,7 @@ func (l *simLog) Append(_ context.Context, entry *wire.Entry) (uint64, error) {
 
 func (l *simLog) store(data []byte) uint64 {
 	seq := uint64(len(l.entries) + 1)
+	expect(seq < 20_000, "the log grows without end, with entries like %s", data)
 	l.entries = append(l.entries, simEntry{broker.Delivery{Logged: scheduler.Logged{Seq: seq, Time: l.world.pass()}, Mark: strconv.Itoa(int(seq))}, data})
 	return seq
 }
