@@ -46,8 +46,8 @@ type Flow struct {
 	Nodes []*Node
 	// Starts are activated when a run begins.
 	Starts []*Node
-	// Members are the nodes that are in no scope.
-	Members []*Node
+	// Members are the nodes that are in no scope; Standbys, those of them that are standbys.
+	Members, Standbys []*Node
 	// EventWaits are the nodes that wait for an event; InclusiveJoins, those with that join.
 	EventWaits, InclusiveJoins []*Node
 	// Compensates is set if any node can be undone.

@@ -33,9 +33,12 @@ func (f *Flow) Link() {
 				node.Retry.Attempts = 1
 			}
 		}
-		members := &f.Members
+		members, standbys := &f.Members, &f.Standbys
 		if node.Parent != nil {
-			members = &node.Parent.Members
+			members, standbys = &node.Parent.Members, &node.Parent.Standbys
+		}
+		if node.Standby {
+			*standbys = append(*standbys, node)
 		}
 		node.Place, *members = len(*members), append(*members, node)
 		f.Compensates = f.Compensates || node.Compensate != nil
@@ -45,7 +48,7 @@ func (f *Flow) Link() {
 		if node.Join == JoinInclusive {
 			f.InclusiveJoins = append(f.InclusiveJoins, node)
 			for _, edge := range node.In {
-				edge.Upstream = f.upstream(edge)
+				edge.Upstream, edge.Feeding = f.upstream(edge, false), f.upstream(edge, true)
 			}
 		}
 	}
@@ -53,14 +56,11 @@ func (f *Flow) Link() {
 }
 
 // upstream finds the nodes from which a token can reach an edge without passing its join.
-func (f *Flow) upstream(edge *Edge) []bool {
+func (f *Flow) upstream(edge *Edge, spawned bool) []bool {
 	marks := make([]bool, len(f.Nodes))
-	for _, node := range reach([]*Node{edge.From}, func(node *Node) []*Node {
-		switch {
-		case node == edge.To:
+	for _, node := range Reach([]*Node{edge.From}, func(node *Node) []*Node {
+		if node == edge.To || node.Spawns() && !spawned {
 			return nil
-		case node.Host != nil:
-			return []*Node{node.Host}
 		}
 		return node.Predecessors()
 	}) {
@@ -68,6 +68,9 @@ func (f *Flow) upstream(edge *Edge) []bool {
 	}
 	return marks
 }
+
+// Spawns reports whether the node is a boundary that leaves its host running.
+func (n *Node) Spawns() bool { return n.Host != nil && !n.Interrupts }
 
 func (f *Flow) markLoops() {
 	for _, last := range f.Nodes {
@@ -93,11 +96,14 @@ func Marks(nodes []*Node) map[*Node]bool {
 	return marks
 }
 
-// Predecessors returns the nodes with an edge to this one.
+// Predecessors returns the nodes with an edge to this one, and its host.
 func (n *Node) Predecessors() []*Node {
 	nodes := make([]*Node, len(n.In))
 	for i, edge := range n.In {
 		nodes[i] = edge.From
+	}
+	if n.Host != nil {
+		nodes = append(nodes, n.Host)
 	}
 	return nodes
 }
@@ -112,12 +118,13 @@ func (n *Node) Successors() []*Node {
 }
 
 // Descendants returns the given nodes and then all that they lead to.
-func Descendants(nodes ...*Node) []*Node { return reach(nodes, (*Node).Successors) }
+func Descendants(nodes ...*Node) []*Node { return Reach(nodes, (*Node).Successors) }
 
 // Ancestors returns the given nodes and then all that lead to them.
-func Ancestors(nodes ...*Node) []*Node { return reach(nodes, (*Node).Predecessors) }
+func Ancestors(nodes ...*Node) []*Node { return Reach(nodes, (*Node).Predecessors) }
 
-func reach(from []*Node, next func(*Node) []*Node) []*Node {
+// Reach returns the given nodes and then all that next leads to from them.
+func Reach(from []*Node, next func(*Node) []*Node) []*Node {
 	var found []*Node
 	seen := map[*Node]bool{}
 	visit := func(nodes []*Node) {

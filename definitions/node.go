@@ -21,21 +21,23 @@ const (
 	Wait
 	// Child runs the flow named by Ref, with With as its input.
 	Child
-	// Human waits for a person. With holds assignee, users, groups, due, remind, escalate and data.
+	// Human waits for a person. With holds assignee, users, groups, due, remind, escalate, data, name and description.
 	Human
 	// Decide completes at once with the result of its Table.
 	Decide
-	// Scope activates its Starts, and completes when nothing inside it is left.
+	// Scope activates its Starts, and completes when nothing inside it is left. With gives its
+	// own variables, which hide those outside it, and which Result sees as the "output".
 	Scope
 	// Race does nothing until one of its Boundaries completes, which completes it too.
 	Race
 	// State waits for a trigger of one of its outgoing edges.
 	State
-	// Throw fails with the error Code.
+	// Throw fails with the error Code. With a Signal, it gives that and With to the nodes of its
+	// run that wait for it, and publishes them as the event named by Ref, if there is one.
 	Throw
 	// Catch is a boundary that completes when its host fails with Code, or with any code if it has none.
 	Catch
-	// Terminate cancels all else in its scope, or in the whole run if TerminateAll is set.
+	// Terminate cancels all else in its scope, or with TerminateAll, in its run and the BPMN runs that called it.
 	Terminate
 	// Undo compensates what has completed in its scope, or only Target.
 	Undo
@@ -90,6 +92,8 @@ type Node struct {
 	Cache                 *Cache
 	// Compensate undoes this node; Undoes points back.
 	Compensate, Undoes *Node
+	// Classify gives the code of the business error that a failed attempt stands for, if it does.
+	Classify func(message string) string
 	// Result, in a flow with variables, turns the node's "output" into the variables to set.
 	Result expression.Expr
 
@@ -99,15 +103,19 @@ type Node struct {
 	// Boundaries are active while this node is. Host points back.
 	Boundaries []*Node
 	Host       *Node
-	// Interrupts makes a boundary cancel its host.
+	// A Standby is active while anything else in its scope is, and leads to a Scope that is OnEvent.
+	// Standbys are those in this Scope.
+	Standby, OnEvent bool
+	Standbys         []*Node
+	// Interrupts makes a boundary cancel its host, and a standby the rest of its scope.
 	Interrupts bool
-	// Rearms is how many more times a boundary that does not interrupt can fire; -1 is no limit.
-	Rearms int
+	// Rearms says whether one that does not interrupt listens again. It sees "fired", a count.
+	Rearms expression.Expr
 
 	Listen       *Listen
 	Form         Fields
 	Table        *Table
-	Code         string
+	Code, Signal string
 	Target       *Node
 	TerminateAll bool
 
@@ -139,8 +147,9 @@ type Edge struct {
 	Trigger   string
 	Guard     *Node
 	GuardText string
-	// Upstream marks, by index, the nodes that can reach this edge of an inclusive join.
-	Upstream []bool
+	// Upstream marks, by index, the nodes whose token can reach this edge of an inclusive join.
+	// Feeding also marks those that can send it one through a boundary, and keep their own.
+	Upstream, Feeding []bool
 }
 
 // Retry is a node's policy for failed attempts.
@@ -162,6 +171,8 @@ type Foreach struct {
 	// Until is checked after each item, and ends the rest when it holds. It sees "items":
 	// an object of total, done and active.
 	Until expression.Expr
+	// Element and Counter name the variables that hold the item and its index, in a flow with variables.
+	Element, Counter string
 }
 
 // Limits of a foreach.

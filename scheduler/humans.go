@@ -79,6 +79,8 @@ func (r *run) offer(s *step, with any) (err error) {
 	}
 	data, _ := encode(options["data"]) // it is part of With, which was encoded
 	human.Data = r.keep(data)
+	human.Name, _ = options["name"].(string)
+	human.Description, _ = options["description"].(string)
 	s.Edit().Human, s.Rare.Wake = human, human.Due
 	r.arm(s)
 	r.assign(s, human.Who, "task_created")
@@ -203,10 +205,25 @@ func (r *run) actOnItem(command *wire.Command) *wire.Error {
 	return nil
 }
 
+// formOf returns a task's form. In BPMN, a field that is left out keeps the value that its variable has.
+func (r *run) formOf(s *step) definitions.Fields {
+	form := r.node(s).Form
+	if r.flow.Form == definitions.BPMN {
+		form = slices.Clone(form)
+		vars := r.visibleVariables(s)
+		for i := range form {
+			if vars[form[i].Name] != nil {
+				form[i].Required, form[i].Default = false, nil
+			}
+		}
+	}
+	return form
+}
+
 func (r *run) completeItem(s *step, node *definitions.Node, command *wire.Command) *wire.Error {
 	output := []byte(command.Data)
 	if node.Form != nil {
-		form, err := node.Form.Apply(decode(output))
+		form, err := r.formOf(s).Apply(decode(output))
 		if err == nil {
 			output, err = encode(form)
 		}

@@ -35,10 +35,11 @@ func (sc scope) Value(name string) any {
 	case "run":
 		return map[string]any{"id": r.id, "key": r.Key, "flow": r.Flow, "version": r.Version, "initiator": r.Initiator}
 	case "vars":
-		if vars := r.variables(); vars != nil {
-			return vars
-		}
-		return map[string]any{}
+		return r.visibleVariables(sc.s)
+	case "now":
+		return asTime(r.c.now)
+	case "fired":
+		return sc.s.More().Fired
 	case "item", "index", "items":
 		return sc.ofItem(name)
 	case "pass", "previous":

@@ -43,6 +43,9 @@ func (r *run) chooseEdges(s *step, node *definitions.Node) ([]*definitions.Edge,
 
 func (r *run) send(scope *step, edges []*definitions.Edge) {
 	for _, edge := range edges {
+		if edge.From.Standby {
+			r.standbyFired(scope, edge.From)
+		}
 		s := r.upcoming(scope, edge.To)
 		if edge.To.Join == definitions.JoinEach {
 			r.ready(s)
@@ -89,19 +92,23 @@ func (r *run) fireInclusiveJoins(scope *step) {
 // awaitsToken follows BPMN's rule: a join waits for a token that can reach one of its empty edges and none of its filled ones.
 func (r *run) awaitsToken(scope *step, join *definitions.Node, tokens []int) bool {
 	return slices.ContainsFunc(r.members(scope), func(node *definitions.Node) bool {
-		if r.peek(scope.Frame.Base+node.Place).Live == 0 && r.peekLatest(scope, node).More().Tokens == nil {
+		if node.Host != nil && node.In == nil || !r.holdsToken(scope, node) {
 			return false
 		}
 		var reachesEmpty, reachesFilled bool
 		for _, edge := range join.In {
-			if edge.Upstream[node.Index] {
-				reachesEmpty = reachesEmpty || tokens[edge.Slot] == 0
-				reachesFilled = reachesFilled || tokens[edge.Slot] > 0
-			}
+			reachesEmpty = reachesEmpty || tokens[edge.Slot] == 0 && edge.Feeding[node.Index]
+			reachesFilled = reachesFilled || tokens[edge.Slot] > 0 && edge.Upstream[node.Index]
 		}
 		return reachesEmpty && !reachesFilled
 	})
 }
+
+func (r *run) holdsToken(scope *step, node *definitions.Node) bool {
+	return r.peek(scope.Frame.Base+node.Place).Live > 0 || r.peekLatest(scope, node).More().Tokens != nil
+}
+
+func everyNode(*definitions.Node) bool { return true }
 
 // clearTokens stops the steps of some of a scope's nodes, and empties their gateways.
 func (r *run) clearTokens(scope *step, concerns func(*definitions.Node) bool) {
@@ -117,12 +124,3 @@ func (r *run) clearTokens(scope *step, concerns func(*definitions.Node) bool) {
 	}
 }
 
-// jump moves a scope's tokens that are before or after a node to that node.
-func (r *run) jump(scope *step, node *definitions.Node) {
-	related := definitions.Marks(slices.Concat(definitions.Descendants(node), definitions.Ancestors(node)))
-	r.dropMove("the run was sent to " + node.ID)
-	r.clearTokens(scope, func(other *definitions.Node) bool { return related[other] || r.flow.Form == definitions.StateMachine })
-	s := r.upcoming(scope, node)
-	s.Flags |= record.Fresh
-	r.ready(s)
-}

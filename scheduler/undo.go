@@ -47,13 +47,18 @@ func (r *run) undoRun() bool {
 
 // undoScope compensates what has completed beside a BPMN throw event, or in its target.
 func (r *run) undoScope(s *step, node *definitions.Node) {
-	r.undo(s, r.undoable(s.Scope, func(done *step) bool {
-		for inner := done; inner.Index != 0; inner = r.peek(inner.Scope) {
+	scope := r.peek(s.Scope)
+	// An event sub-process acts for the sub-process that it undoes, or for the scope that it is in.
+	if r.node(scope).OnEvent {
+		scope = r.peek(cmp.Or(scope.More().Undoes, scope.Scope))
+	}
+	r.undo(s, r.undoable(scope.Index, func(done *step) bool {
+		for inner := done; inner.Index > scope.Index; inner = r.peek(inner.Scope) {
 			// A sub-process that did not complete is not undone, and one with a handler is undone by that alone.
 			if outer := r.node(inner); outer != r.node(done) && (inner.State != record.Completed || outer.Compensate != nil) {
 				return false
 			}
-			if inner.Scope == s.Scope {
+			if inner.Scope == scope.Index {
 				return node.Target == nil || node.Target == r.node(inner)
 			}
 		}

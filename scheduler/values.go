@@ -3,13 +3,10 @@ package scheduler
 import (
 	"bytes"
 	"fmt"
-	"maps"
 	"strconv"
 
-	"github.com/braidflow/braid/definitions"
 	"github.com/braidflow/braid/definitions/expression"
 	"github.com/braidflow/braid/scheduler/internal/record"
-	"github.com/braidflow/braid/scheduler/internal/state"
 )
 
 // inlineLimit is the size above which a value is written once, and not with each change of its page.
@@ -98,53 +95,6 @@ func (c *Core) checkValue(what string, data []byte) error {
 	}
 	if err := expression.CheckDepth(data); err != nil {
 		return fmt.Errorf("%s: %w", what, err)
-	}
-	return nil
-}
-
-func (r *run) variables() map[string]any {
-	if r.vars == nil {
-		r.vars = r.decoded(r.Body.Vars)
-	}
-	vars, _ := r.vars.(map[string]any)
-	return vars
-}
-
-// absorb takes a step's output into the run's variables.
-func (r *run) absorb(s *step, node *definitions.Node) (err error) {
-	output := r.decoded(s.Output)
-	if node.Result != nil {
-		if output, err = node.Result.Eval(scope{r, s, map[string]any{"output": output}}); err != nil {
-			return err
-		}
-	} else if node.Kind == definitions.Catch {
-		return nil
-	}
-	changes, _ := output.(map[string]any)
-	if node.Steers {
-		changes = maps.Clone(changes)
-		delete(changes, "trigger")
-	}
-	return r.setVariables(changes)
-}
-
-func (r *run) setVariables(changes map[string]any) error {
-	if len(changes) == 0 {
-		return nil
-	}
-	vars := map[string]any{}
-	maps.Copy(vars, r.variables())
-	maps.Copy(vars, changes)
-	data, err := encode(vars)
-	if err != nil {
-		return fmt.Errorf("the run's variables: %w", err)
-	}
-	// Decoded anew, they are what a scheduler with an empty cache would see.
-	r.vars = nil
-	if n, ok := blobNumber(r.Body.Vars); ok {
-		*state.Edit[record.Blob](r.c.state, partKey(blobPart, r.id, n)) = record.Blob{Data: data}
-	} else {
-		r.Body.Vars = r.keep(data)
 	}
 	return nil
 }

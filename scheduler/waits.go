@@ -124,7 +124,9 @@ func (c *Core) wakeWaits(flow string, stored *record.Flow, event *wire.Event, da
 		for keys := range c.state.Pages(state.Prefix(waitIndex+place, stepsPerRead)) {
 			c.eachStep(keys, func(r *run, s *step) {
 				early := r.Body.Cause == 0 && event.Time.UnixMicro() < r.Created
-				if s.State == record.Waiting && !early {
+				// A signal that the run threw itself was given to its nodes at once.
+				own := r.node(s).Listen.Broadcast && strings.HasPrefix(event.ID, r.id+"/")
+				if s.State == record.Waiting && !early && !own {
 					s = r.at(s.Index)
 					s.Rare.Heard = heard
 					r.guard(func() { r.succeed(s, record.Completed, event.Data) })
@@ -140,24 +142,40 @@ func (r *run) answersTo(node *definitions.Node, signal string) bool {
 	return node.Listen != nil && signal != "" && (node.Listen.Signal == signal || r.flow.Form == definitions.BPMN && node.ID == signal)
 }
 
-// signal wakes each node that waits for a name. If none does yet, the first that will takes it.
-func (r *run) signal(name string, data []byte) *wire.Error {
-	var known, waiting []string
+// listeners returns the index keys of the steps that a signal would wake.
+func (r *run) listeners(name string) (keys []string) {
 	for _, node := range r.flow.Nodes {
 		if r.answersTo(node, name) {
 			limit := 1
 			if node.Listen.Broadcast {
 				limit = definitions.MaxItems
 			}
-			waiting = append(waiting, r.c.state.Scan(state.Prefix(r.signalPlace(node), limit))...)
-			known = append(known, name)
-		} else if node.Listen != nil && node.Listen.Signal != "" {
-			known = append(known, node.Listen.Signal)
+			keys = append(keys, r.c.state.Scan(state.Prefix(r.signalPlace(node), limit))...)
 		}
 	}
-	if !slices.Contains(known, name) {
+	return keys
+}
+
+func (r *run) wakeListeners(keys []string, data []byte) {
+	r.c.eachStep(keys, func(r *run, s *step) {
+		if s.State == record.Waiting {
+			r.succeed(r.at(s.Index), record.Completed, data)
+		}
+	})
+}
+
+// signal wakes each node that waits for a name. If none does yet, the first that will takes it.
+func (r *run) signal(name string, data []byte) *wire.Error {
+	if !slices.ContainsFunc(r.flow.Nodes, func(node *definitions.Node) bool { return r.answersTo(node, name) }) {
+		var known []string
+		for _, node := range r.flow.Nodes {
+			if node.Listen != nil && node.Listen.Signal != "" {
+				known = append(known, node.Listen.Signal)
+			}
+		}
 		return wire.Errorf(wire.Conflict, "no node of %q waits for the signal %.220q%s", r.Flow, name, definitions.Suggest(name, known))
 	}
+	waiting := r.listeners(name)
 	if waiting == nil && len(r.Body.Signals) >= maxKeptSignals {
 		return wire.Errorf(wire.Conflict, "the run already keeps %d signals that no node has taken", maxKeptSignals)
 	}
@@ -166,10 +184,21 @@ func (r *run) signal(name string, data []byte) *wire.Error {
 	if waiting == nil {
 		r.Body.Signals = append(r.Body.Signals, record.Signal{Name: name, Data: kept})
 	}
-	r.c.eachStep(waiting, func(r *run, s *step) {
-		if s.State == record.Waiting {
-			r.succeed(r.at(s.Index), record.Completed, data)
-		}
-	})
+	r.wakeListeners(waiting, data)
 	return nil
+}
+
+// raise throws a BPMN signal. The run hears it before the step ends, which may be the end of a scope that listens.
+func (r *run) raise(s *step, node *definitions.Node) {
+	data := r.json(s.With)
+	if err := r.c.checkValue("the signal", data); err != nil {
+		r.fail(s, fault{message: err.Error(), permanent: true})
+		return
+	}
+	if s.Ref != "" {
+		r.c.row.Effects = append(r.c.row.Effects, Effect{Kind: EventEffect, Name: s.Ref, ID: r.taskKey(s), Data: data})
+	}
+	if r.wakeListeners(r.listeners(node.Signal), data); s.State == record.Waiting {
+		r.succeed(s, record.Completed, nil)
+	}
 }

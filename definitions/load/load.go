@@ -4,12 +4,9 @@ package load
 import (
 	"fmt"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/definitions/bpmn"
 	"github.com/braidflow/braid/definitions/flowfile"
 )
 
@@ -21,6 +18,9 @@ func Flows(source []byte) ([]*definitions.Flow, error) {
 	text, err := Text(source)
 	if err != nil {
 		return nil, err
+	}
+	if strings.HasPrefix(strings.TrimSpace(text), "<") {
+		return bpmn.Parse(text)
 	}
 	flow, err := flowfile.Parse(text)
 	if err != nil {
@@ -41,15 +41,6 @@ func Flow(id string, source []byte) (*definitions.Flow, error) {
 		}
 	}
 	return nil, wholeFile("the file does not define the flow %q", id)
-}
-
-// Text decodes a file: UTF-8, or UTF-16 with a byte order mark.
-func Text(source []byte) (string, error) {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), source)
-	if err != nil || !utf8.Valid(decoded) {
-		return "", wholeFile("the file is not in UTF-8 or UTF-16; save it as UTF-8")
-	}
-	return strings.ReplaceAll(string(decoded), "\r\n", "\n"), nil
 }
 
 func wholeFile(format string, args ...any) error {

@@ -2492,8 +2492,8 @@ func (z *Gathered) Msgsize() (s int) {
 func (z *Human) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(6)
-	var zb0001Mask uint8 /* 6 bits */
+	zb0001Len := uint32(8)
+	var zb0001Mask uint8 /* 8 bits */
 	_ = zb0001Mask
 	if z.Escalate == nil {
 		zb0001Len--
@@ -2514,6 +2514,14 @@ func (z *Human) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Overdue == false {
 		zb0001Len--
 		zb0001Mask |= 0x20
+	}
+	if z.Name == "" {
+		zb0001Len--
+		zb0001Mask |= 0x40
+	}
+	if z.Description == "" {
+		zb0001Len--
+		zb0001Mask |= 0x80
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -2559,6 +2567,16 @@ func (z *Human) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "late"
 			o = append(o, 0xa4, 0x6c, 0x61, 0x74, 0x65)
 			o = msgp.AppendBool(o, z.Overdue)
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "name"
+			o = append(o, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
+			o = msgp.AppendString(o, z.Name)
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "text"
+			o = append(o, 0xa4, 0x74, 0x65, 0x78, 0x74)
+			o = msgp.AppendString(o, z.Description)
 		}
 	}
 	return
@@ -2633,6 +2651,18 @@ func (z *Human) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Overdue")
 				return
 			}
+		case "name":
+			z.Name, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Name")
+				return
+			}
+		case "text":
+			z.Description, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Description")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -2653,7 +2683,7 @@ func (z *Human) Msgsize() (s int) {
 	} else {
 		s += z.Escalate.Msgsize()
 	}
-	s += 2 + msgp.BytesPrefixSize + len([]byte(z.Data)) + 4 + msgp.Int64Size + 4 + msgp.Int64Size + 5 + msgp.BoolSize
+	s += 2 + msgp.BytesPrefixSize + len([]byte(z.Data)) + 4 + msgp.Int64Size + 4 + msgp.Int64Size + 5 + msgp.BoolSize + 5 + msgp.StringPrefixSize + len(z.Name) + 5 + msgp.StringPrefixSize + len(z.Description)
 	return
 }
 
@@ -4343,8 +4373,8 @@ func (z *QueueRow) Msgsize() (s int) {
 func (z *Rare) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(25)
-	var zb0001Mask uint32 /* 25 bits */
+	zb0001Len := uint32(26)
+	var zb0001Mask uint32 /* 26 bits */
 	_ = zb0001Mask
 	if z.Error == "" {
 		zb0001Len--
@@ -4386,65 +4416,69 @@ func (z *Rare) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x200
 	}
-	if z.Previous == 0 {
+	if z.Locals == nil {
 		zb0001Len--
 		zb0001Mask |= 0x400
 	}
-	if z.Pass == 0 {
+	if z.Previous == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x800
 	}
-	if z.Undoes == 0 {
+	if z.Pass == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x1000
 	}
-	if z.Boundaries == nil {
+	if z.Undoes == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x2000
 	}
-	if z.Host == 0 {
+	if z.Boundaries == nil {
 		zb0001Len--
 		zb0001Mask |= 0x4000
 	}
-	if z.Fired == 0 {
+	if z.Host == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x8000
 	}
-	if z.Tokens == nil {
+	if z.Fired == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x10000
 	}
-	if z.Child == "" {
+	if z.Tokens == nil {
 		zb0001Len--
 		zb0001Mask |= 0x20000
 	}
-	if z.FormerChild == "" {
+	if z.Child == "" {
 		zb0001Len--
 		zb0001Mask |= 0x40000
 	}
-	if z.Heard == "" {
+	if z.FormerChild == "" {
 		zb0001Len--
 		zb0001Mask |= 0x80000
 	}
-	if z.Cache == "" {
+	if z.Heard == "" {
 		zb0001Len--
 		zb0001Mask |= 0x100000
 	}
-	if z.Rate == "" {
+	if z.Cache == "" {
 		zb0001Len--
 		zb0001Mask |= 0x200000
 	}
-	if z.Human == nil {
+	if z.Rate == "" {
 		zb0001Len--
 		zb0001Mask |= 0x400000
 	}
-	if z.Actor == "" {
+	if z.Human == nil {
 		zb0001Len--
 		zb0001Mask |= 0x800000
 	}
-	if z.Name == "" {
+	if z.Actor == "" {
 		zb0001Len--
 		zb0001Mask |= 0x1000000
+	}
+	if z.Name == "" {
+		zb0001Len--
+		zb0001Mask |= 0x2000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -4519,21 +4553,26 @@ func (z *Rare) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendBytes(o, []byte(z.Element))
 		}
 		if (zb0001Mask & 0x400) == 0 { // if not omitted
+			// string "loc"
+			o = append(o, 0xa3, 0x6c, 0x6f, 0x63)
+			o = msgp.AppendBytes(o, []byte(z.Locals))
+		}
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "prev"
 			o = append(o, 0xa4, 0x70, 0x72, 0x65, 0x76)
 			o = msgp.AppendInt(o, z.Previous)
 		}
-		if (zb0001Mask & 0x800) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
 			// string "pass"
 			o = append(o, 0xa4, 0x70, 0x61, 0x73, 0x73)
 			o = msgp.AppendInt(o, z.Pass)
 		}
-		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
 			// string "undo"
 			o = append(o, 0xa4, 0x75, 0x6e, 0x64, 0x6f)
 			o = msgp.AppendInt(o, z.Undoes)
 		}
-		if (zb0001Mask & 0x2000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000) == 0 { // if not omitted
 			// string "bd"
 			o = append(o, 0xa2, 0x62, 0x64)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Boundaries)))
@@ -4541,17 +4580,17 @@ func (z *Rare) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendInt(o, z.Boundaries[za0004])
 			}
 		}
-		if (zb0001Mask & 0x4000) == 0 { // if not omitted
+		if (zb0001Mask & 0x8000) == 0 { // if not omitted
 			// string "host"
 			o = append(o, 0xa4, 0x68, 0x6f, 0x73, 0x74)
 			o = msgp.AppendInt(o, z.Host)
 		}
-		if (zb0001Mask & 0x8000) == 0 { // if not omitted
+		if (zb0001Mask & 0x10000) == 0 { // if not omitted
 			// string "fired"
 			o = append(o, 0xa5, 0x66, 0x69, 0x72, 0x65, 0x64)
 			o = msgp.AppendInt(o, z.Fired)
 		}
-		if (zb0001Mask & 0x10000) == 0 { // if not omitted
+		if (zb0001Mask & 0x20000) == 0 { // if not omitted
 			// string "tok"
 			o = append(o, 0xa3, 0x74, 0x6f, 0x6b)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Tokens)))
@@ -4559,32 +4598,32 @@ func (z *Rare) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendInt(o, z.Tokens[za0005])
 			}
 		}
-		if (zb0001Mask & 0x20000) == 0 { // if not omitted
+		if (zb0001Mask & 0x40000) == 0 { // if not omitted
 			// string "child"
 			o = append(o, 0xa5, 0x63, 0x68, 0x69, 0x6c, 0x64)
 			o = msgp.AppendString(o, z.Child)
 		}
-		if (zb0001Mask & 0x40000) == 0 { // if not omitted
+		if (zb0001Mask & 0x80000) == 0 { // if not omitted
 			// string "former"
 			o = append(o, 0xa6, 0x66, 0x6f, 0x72, 0x6d, 0x65, 0x72)
 			o = msgp.AppendString(o, z.FormerChild)
 		}
-		if (zb0001Mask & 0x80000) == 0 { // if not omitted
+		if (zb0001Mask & 0x100000) == 0 { // if not omitted
 			// string "heard"
 			o = append(o, 0xa5, 0x68, 0x65, 0x61, 0x72, 0x64)
 			o = msgp.AppendString(o, z.Heard)
 		}
-		if (zb0001Mask & 0x100000) == 0 { // if not omitted
+		if (zb0001Mask & 0x200000) == 0 { // if not omitted
 			// string "cache"
 			o = append(o, 0xa5, 0x63, 0x61, 0x63, 0x68, 0x65)
 			o = msgp.AppendString(o, z.Cache)
 		}
-		if (zb0001Mask & 0x200000) == 0 { // if not omitted
+		if (zb0001Mask & 0x400000) == 0 { // if not omitted
 			// string "rate"
 			o = append(o, 0xa4, 0x72, 0x61, 0x74, 0x65)
 			o = msgp.AppendString(o, z.Rate)
 		}
-		if (zb0001Mask & 0x400000) == 0 { // if not omitted
+		if (zb0001Mask & 0x800000) == 0 { // if not omitted
 			// string "human"
 			o = append(o, 0xa5, 0x68, 0x75, 0x6d, 0x61, 0x6e)
 			if z.Human == nil {
@@ -4597,12 +4636,12 @@ func (z *Rare) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x800000) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
 			// string "actor"
 			o = append(o, 0xa5, 0x61, 0x63, 0x74, 0x6f, 0x72)
 			o = msgp.AppendString(o, z.Actor)
 		}
-		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000000) == 0 { // if not omitted
 			// string "name"
 			o = append(o, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
 			o = msgp.AppendString(o, z.Name)
@@ -4732,6 +4771,16 @@ func (z *Rare) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				z.Element = Value(zb0005)
 			}
+		case "loc":
+			{
+				var zb0006 []byte
+				zb0006, bts, err = msgp.ReadBytesBytes(bts, []byte(z.Locals))
+				if err != nil {
+					err = msgp.WrapError(err, "Locals")
+					return
+				}
+				z.Locals = Value(zb0006)
+			}
 		case "prev":
 			z.Previous, bts, err = msgp.ReadIntBytes(bts)
 			if err != nil {
@@ -4751,16 +4800,16 @@ func (z *Rare) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "bd":
-			var zb0006 uint32
-			zb0006, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			var zb0007 uint32
+			zb0007, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Boundaries")
 				return
 			}
-			if cap(z.Boundaries) >= int(zb0006) {
-				z.Boundaries = (z.Boundaries)[:zb0006]
+			if cap(z.Boundaries) >= int(zb0007) {
+				z.Boundaries = (z.Boundaries)[:zb0007]
 			} else {
-				z.Boundaries = make([]int, zb0006)
+				z.Boundaries = make([]int, zb0007)
 			}
 			for za0004 := range z.Boundaries {
 				z.Boundaries[za0004], bts, err = msgp.ReadIntBytes(bts)
@@ -4782,16 +4831,16 @@ func (z *Rare) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "tok":
-			var zb0007 uint32
-			zb0007, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			var zb0008 uint32
+			zb0008, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Tokens")
 				return
 			}
-			if cap(z.Tokens) >= int(zb0007) {
-				z.Tokens = (z.Tokens)[:zb0007]
+			if cap(z.Tokens) >= int(zb0008) {
+				z.Tokens = (z.Tokens)[:zb0008]
 			} else {
-				z.Tokens = make([]int, zb0007)
+				z.Tokens = make([]int, zb0008)
 			}
 			for za0005 := range z.Tokens {
 				z.Tokens[za0005], bts, err = msgp.ReadIntBytes(bts)
@@ -4885,7 +4934,7 @@ func (z *Rare) Msgsize() (s int) {
 	for za0003 := range z.Keys {
 		s += msgp.StringPrefixSize + len(z.Keys[za0003])
 	}
-	s += 3 + msgp.BytesPrefixSize + len([]byte(z.Element)) + 5 + msgp.IntSize + 5 + msgp.IntSize + 5 + msgp.IntSize + 3 + msgp.ArrayHeaderSize + (len(z.Boundaries) * (msgp.IntSize)) + 5 + msgp.IntSize + 6 + msgp.IntSize + 4 + msgp.ArrayHeaderSize + (len(z.Tokens) * (msgp.IntSize)) + 6 + msgp.StringPrefixSize + len(z.Child) + 7 + msgp.StringPrefixSize + len(z.FormerChild) + 6 + msgp.StringPrefixSize + len(z.Heard) + 6 + msgp.StringPrefixSize + len(z.Cache) + 5 + msgp.StringPrefixSize + len(z.Rate) + 6
+	s += 3 + msgp.BytesPrefixSize + len([]byte(z.Element)) + 4 + msgp.BytesPrefixSize + len([]byte(z.Locals)) + 5 + msgp.IntSize + 5 + msgp.IntSize + 5 + msgp.IntSize + 3 + msgp.ArrayHeaderSize + (len(z.Boundaries) * (msgp.IntSize)) + 5 + msgp.IntSize + 6 + msgp.IntSize + 4 + msgp.ArrayHeaderSize + (len(z.Tokens) * (msgp.IntSize)) + 6 + msgp.StringPrefixSize + len(z.Child) + 7 + msgp.StringPrefixSize + len(z.FormerChild) + 6 + msgp.StringPrefixSize + len(z.Heard) + 6 + msgp.StringPrefixSize + len(z.Cache) + 5 + msgp.StringPrefixSize + len(z.Rate) + 6
 	if z.Human == nil {
 		s += msgp.NilSize
 	} else {

@@ -166,6 +166,8 @@ type Rare struct {
 	Keys []string `msg:"keys,omitempty"`
 
 	Element Value `msg:"el,omitempty"`
+	// Locals are a scope's own variables.
+	Locals Value `msg:"loc,omitempty"`
 	// On the last node of a repeat, Pass counts the passes before this one, and Previous is the step that ended them.
 	Previous int `msg:"prev,omitempty"`
 	Pass     int `msg:"pass,omitempty"`
@@ -224,4 +226,7 @@ type Human struct {
 	Due      int64       `msg:"due,omitempty"`
 	Remind   int64       `msg:"rem,omitempty"`
 	Overdue  bool        `msg:"late,omitempty"`
+	// Name and Description replace the node's, where those hold expressions.
+	Name        string `msg:"name,omitempty"`
+	Description string `msg:"text,omitempty"`
 }

@@ -1,0 +1,46 @@
+package bpmn_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/definitions/load"
+)
+
+func corpus(t testing.TB, folder string) map[string][]byte {
+	t.Helper()
+	paths, err := filepath.Glob(filepath.Join(os.Getenv("BRAID_CORPUS"), "bpmn", folder, "*.bpmn*"))
+	require.NoError(t, err)
+	require.NotEmpty(t, paths, "set BRAID_CORPUS to the folder of public test files")
+	files := map[string][]byte{}
+	for _, path := range paths {
+		files[filepath.Base(path)], err = os.ReadFile(path)
+		require.NoError(t, err)
+	}
+	return files
+}
+
+func TestReferenceModelsCompileOrAreRefusedWithReasons(t *testing.T) {
+	var compiled []string
+	for name, source := range corpus(t, "miwg") {
+		_, err := load.Flows(source)
+		if err == nil {
+			compiled = append(compiled, name)
+			continue
+		}
+		faults, ok := errors.AsType[definitions.Faults](err)
+		require.True(t, ok, name)
+		t.Log(name, "\n", err)
+		for _, fault := range faults {
+			require.NotEmpty(t, fault.Node, "%s: %s", name, fault.Message)
+			require.Contains(t, fault.Message, fault.Node)
+			require.Greater(t, fault.Line, 1)
+		}
+	}
+	require.ElementsMatch(t, []string{}, compiled)
+}

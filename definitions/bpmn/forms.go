@@ -1,0 +1,107 @@
+package bpmn
+
+import (
+	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/definitions/bpmn/internal/el"
+	"github.com/braidflow/braid/definitions/expression"
+)
+
+// fieldTypes maps the types of form properties and data objects to Braid's. A field of any other takes any value.
+var fieldTypes = map[string]string{
+	"string": "string", "enum": "string", "date": "string", "datetime": "string", "boolean": "boolean",
+	"int": "integer", "integer": "integer", "long": "integer", "double": "number", "json": "object",
+}
+
+// A form is the form properties of a user task or a start event.
+type form struct {
+	fields definitions.Fields
+	// renames and defaults are for the fields whose variable has another name, or whose default is an expression.
+	renames  [][2]string
+	defaults expression.Object
+}
+
+func (c *compiler) readForm(e *element) *form {
+	properties := append(e.extensions("formProperty"), e.extension("formData").all("formField")...)
+	if properties == nil {
+		return nil
+	}
+	f := &form{}
+	for _, property := range properties {
+		c.readField(f, property)
+	}
+	return f
+}
+
+func (c *compiler) readField(f *form, property *element) {
+	field := definitions.Field{
+		Name: property.attr("id"), Type: fieldTypes[property.attr("type")], Description: property.attr("name", "label"), Required: isTrue(property.attr("required")),
+	}
+	readOnly := isFalse(property.attr("writable"))
+	for _, constraint := range property.child("validation").all("constraint") {
+		switch name := constraint.attr("name"); name {
+		case "required":
+			field.Required = true
+		case "readonly":
+			readOnly = true
+		default:
+			c.fault(constraint, "the constraint %.40q is not supported; check the value at a gateway", name)
+		}
+	}
+	if readOnly {
+		return
+	}
+	for _, option := range property.all("value") {
+		field.Enum = append(field.Enum, option.attr("id"))
+	}
+	if property.attr("type") != "enum" {
+		field.Enum = nil
+	}
+	variable := property.attr("variable")
+	if bound := property.attr("expression"); bound != "" && variable == "" {
+		var ok bool
+		if variable, ok = el.Name(bound); !ok {
+			c.fault(property, "a form property can set a variable, but not %.80q", bound)
+		}
+	}
+	if variable != "" && variable != field.Name {
+		f.renames = append(f.renames, [2]string{field.Name, variable})
+	}
+	if preset := property.attr("default", "defaultValue"); hasExpression(preset) {
+		field.Required, f.defaults = false, append(f.defaults, expression.Member{Key: field.Name, Value: c.template(property, preset)})
+	} else if preset != "" {
+		var err error
+		field.Default, err = field.Convert(preset)
+		c.check(property, err)
+	}
+	f.fields = append(f.fields, field)
+}
+
+// result turns what was submitted into variables. What a start event's form took in is among them already.
+func (f *form) result(atStart bool) expression.Expr {
+	if f.renames == nil && f.defaults == nil {
+		return nil
+	}
+	return expression.Func(func(scope expression.Scope) (_ any, err error) {
+		vars, submitted := variablesOf(scope), merged(asObject(scope.Value("output")))
+		if atStart {
+			submitted = merged(vars)
+		}
+		for _, preset := range f.defaults {
+			if submitted[preset.Key] == nil && vars[preset.Key] == nil {
+				if submitted[preset.Key], err = preset.Value.Eval(scope); err != nil {
+					return nil, err
+				}
+			}
+		}
+		changes := merged(submitted)
+		for _, rename := range f.renames {
+			delete(changes, rename[0])
+		}
+		for _, rename := range f.renames {
+			if value, ok := submitted[rename[0]]; ok {
+				changes[rename[1]] = value
+			}
+		}
+		return changes, nil
+	})
+}

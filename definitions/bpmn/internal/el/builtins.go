@@ -1,0 +1,150 @@
+package el
+
+import (
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/braidflow/braid/definitions/expression"
+)
+
+// A builtin is called with its subject and then its arguments.
+type builtin struct {
+	arguments int
+	call      func(values []any) (any, error)
+}
+
+const oneOrMore = -1
+
+func (b builtin) takes(count int) bool {
+	return count == b.arguments || b.arguments == oneOrMore && count > 0
+}
+
+var functionPrefixes = []string{"vars", "variables", "var"}
+
+// functions are Flowable's, which take a variable that may be unset.
+var functions = byAlias(map[string]builtin{
+	"get":                 onValue(func(v any) any { return v }),
+	"exists exist":        onValue(func(v any) any { return v != nil }),
+	"isEmpty empty":       onValue(func(v any) any { return isEmpty(v) }),
+	"isNotEmpty notEmpty": onValue(func(v any) any { return !isEmpty(v) }),
+	"base64":              onText(func(text string) any { return base64.StdEncoding.EncodeToString([]byte(text)) }),
+	"getOrDefault": {1, func(v []any) (any, error) {
+		if v[0] == nil {
+			return v[1], nil
+		}
+		return v[0], nil
+	}},
+	"contains containsAll": {oneOrMore, func(v []any) (any, error) {
+		return !slices.ContainsFunc(v[1:], func(part any) bool { return !contains(v[0], part) }), nil
+	}},
+	"containsAny": {oneOrMore, func(v []any) (any, error) {
+		return slices.ContainsFunc(v[1:], func(part any) bool { return contains(v[0], part) }), nil
+	}},
+	"equals eq":                              {1, func(v []any) (any, error) { return same(v[0], v[1]), nil }},
+	"notEquals ne":                           {1, func(v []any) (any, error) { return !same(v[0], v[1]), nil }},
+	"lowerThan lessThan lt":                  operator("<"),
+	"lowerThanOrEquals lessThanOrEquals lte": operator("<="),
+	"greaterThan gt":                         operator(">"),
+	"greaterThanOrEquals gte":                operator(">="),
+})
+
+// methods are those of Java's strings, collections and maps, and of JSON nodes.
+var methods = byAlias(map[string]builtin{
+	"size length":                           {0, size},
+	"isEmpty":                               functions["isEmpty"],
+	"equals":                                functions["equals"],
+	"contains containsKey has":              {1, func(v []any) (any, error) { return contains(v[0], v[1]), nil }},
+	"get path prop":                         {1, func(v []any) (any, error) { return member(v[0], v[1]) }},
+	"compareTo":                             {1, func(v []any) (any, error) { return compare(v[0], v[1]) }},
+	"toString asText textValue stringValue": onText(func(text string) any { return text }),
+	"toLowerCase":                           onText(func(text string) any { return strings.ToLower(text) }),
+	"toUpperCase":                           onText(func(text string) any { return strings.ToUpper(text) }),
+	"trim":                                  onText(func(text string) any { return strings.TrimSpace(text) }),
+	"startsWith":                            onTexts(func(a, b string) any { return strings.HasPrefix(a, b) }),
+	"endsWith":                              onTexts(func(a, b string) any { return strings.HasSuffix(a, b) }),
+	"equalsIgnoreCase":                      onTexts(func(a, b string) any { return strings.EqualFold(a, b) }),
+	"concat":                                operator("+="),
+	"asBoolean booleanValue boolValue":      {0, func(v []any) (any, error) { return toBoolean(v[0]) }},
+	"asDouble doubleValue floatValue numberValue":  {0, func(v []any) (any, error) { return toNumber(v[0]) }},
+	"asInt asLong intValue longValue integerValue": {0, truncate},
+})
+
+var makeList = builtin{call: func(values []any) (any, error) { return values, nil }}
+
+func byAlias(table map[string]builtin) map[string]builtin {
+	all := map[string]builtin{}
+	for names, each := range table {
+		for name := range strings.FieldsSeq(names) {
+			all[name] = each
+		}
+	}
+	return all
+}
+
+func onValue(fn func(any) any) builtin {
+	return builtin{0, func(v []any) (any, error) { return fn(v[0]), nil }}
+}
+
+func onText(fn func(string) any) builtin { return onValue(func(v any) any { return fn(toText(v)) }) }
+
+func onTexts(fn func(a, b string) any) builtin {
+	return builtin{1, func(v []any) (any, error) { return fn(toText(v[0]), toText(v[1])), nil }}
+}
+
+func operator(symbol string) builtin {
+	return builtin{1, func(v []any) (any, error) { return operate(symbol, v[0], v[1]) }}
+}
+
+func size(values []any) (any, error) {
+	switch v := values[0].(type) {
+	case string:
+		return len(utf16.Encode([]rune(v))), nil
+	case []any:
+		return len(v), nil
+	case map[string]any:
+		return len(v), nil
+	}
+	return nil, fmt.Errorf("%s has no size", expression.Describe(values[0]))
+}
+
+func truncate(values []any) (any, error) {
+	number, err := toNumber(values[0])
+	fraction, ok := number.(float64)
+	switch {
+	case !ok:
+		return number, err
+	case fraction >= 1<<63 || fraction < -1<<63:
+		return nil, fmt.Errorf("%v does not fit a 64-bit integer", fraction)
+	}
+	return int(fraction), nil
+}
+
+func isEmpty(value any) bool {
+	count, _ := size([]any{value})
+	return value == nil || count == 0
+}
+
+// same is Java's equals: unlike "==", it converts only between numbers.
+func same(a, b any) bool {
+	if isNumber(a) != isNumber(b) || is[string](a) != is[string](b) {
+		return false
+	}
+	holds, err := equal(a, b)
+	return holds && err == nil
+}
+
+func contains(whole, part any) bool {
+	switch v := whole.(type) {
+	case string:
+		return strings.Contains(v, toText(part))
+	case []any:
+		return slices.ContainsFunc(v, func(element any) bool { return same(element, part) })
+	case map[string]any:
+		_, ok := v[toText(part)]
+		return ok
+	}
+	return false
+}
