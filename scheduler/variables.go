@@ -83,6 +83,18 @@ func (r *run) absorb(s *step, node *definitions.Node) (err error) {
 	} else if node.Kind == definitions.Catch {
 		return nil
 	}
+	return r.takeIn(s, node, output)
+}
+
+// absorbAs is absorb, except that what an operator gives for a skipped node is the variables themselves.
+func (r *run) absorbAs(s *step, node *definitions.Node, state record.State) error {
+	if state == record.Bypassed {
+		return r.takeIn(s, node, r.decoded(s.Output))
+	}
+	return r.absorb(s, node)
+}
+
+func (r *run) takeIn(s *step, node *definitions.Node, output any) error {
 	changes, _ := output.(map[string]any)
 	if len(changes) == 0 {
 		return nil

@@ -35,12 +35,11 @@ func TestReferenceModelsCompileOrAreRefusedWithReasons(t *testing.T) {
 		}
 		faults, ok := errors.AsType[definitions.Faults](err)
 		require.True(t, ok, name)
-		t.Log(name, "\n", err)
 		for _, fault := range faults {
 			require.NotEmpty(t, fault.Node, "%s: %s", name, fault.Message)
 			require.Contains(t, fault.Message, fault.Node)
 			require.Greater(t, fault.Line, 1)
 		}
 	}
-	require.ElementsMatch(t, []string{}, compiled)
+	require.ElementsMatch(t, []string{"A.1.0.bpmn", "A.2.0.bpmn", "A.2.1.bpmn", "A.4.0.bpmn", "A.4.1.bpmn", "C.2.0.bpmn", "C.5.0.bpmn"}, compiled)
 }
