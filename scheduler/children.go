@@ -158,7 +158,7 @@ func (r *run) childEnded(s *step, l *letter) {
 		return
 	}
 	if l.Status == wire.Completed {
-		r.succeed(s, record.Completed, l.Data)
+		r.childCompleted(s, l.Data, l.Code)
 		return
 	}
 	if l.Status != wire.Failed {

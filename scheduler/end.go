@@ -95,6 +95,9 @@ func (r *run) end(s *step, state record.State, edges []*definitions.Edge) {
 // fail ends the step's attempt, and the step too if it may not try again.
 func (r *run) fail(s *step, f fault) {
 	node, rare := r.node(s), s.Edit()
+	if f.code == "" && node.Classify != nil {
+		f.code = node.Classify(f.message)
+	}
 	rare.Error = shorten(f.message, maxErrorLength)
 	r.recordAttempt(s, f.lost)
 	if f.lost {

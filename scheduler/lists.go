@@ -162,9 +162,9 @@ func (c *Core) inbox(filter *wire.InboxFilter) []wire.Item {
 func (r *run) itemView(s *step) wire.Item {
 	node, human := r.node(s), s.Rare.Human
 	return wire.Item{
-		ID: r.itemID(s), Run: r.id, Flow: r.Flow, Key: r.Key, Node: node.ID, Name: cmp.Or(node.Name, node.ID), Description: node.Description,
+		ID: r.itemID(s), Run: r.id, Flow: r.Flow, Key: r.Key, Node: node.ID, Name: cmp.Or(human.Name, node.Name, node.ID), Description: cmp.Or(human.Description, node.Description),
 		Assignee: human.Who.Assignee, Users: human.Who.Users, Groups: append([]string{}, human.Who.Groups...),
-		Form: FieldsView(node.Form), Data: r.json(human.Data), Created: asTime(s.Started), Due: asTime(human.Due),
+		Form: FieldsView(r.formOf(s)), Data: r.json(human.Data), Created: asTime(s.Started), Due: asTime(human.Due),
 	}
 }
 

@@ -8,7 +8,12 @@ import (
 )
 
 // randomOther returns a state machine or a BPMN process that can always come to an end.
-func (w *world) randomOther() (flow, source string) { return "machine", w.randomMachine() }
+func (w *world) randomOther() (flow, source string) {
+	if w.chance(35) {
+		return "machine", w.randomMachine()
+	}
+	return "process", w.randomProcess()
+}
 
 func (w *world) randomMachine() string {
 	var states, transitions []string
