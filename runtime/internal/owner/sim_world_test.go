@@ -189,7 +189,7 @@ func (w *world) drain() {
 		}
 		for _, p := range w.used {
 			if p.owners = p.owners[max(len(p.owners)-1, 0):]; len(p.owners) == 0 || !p.owners[0].trusted() || p.owners[0].ledger.head.Epoch != p.epoch {
-p.owners = nil
+				p.owners = nil
 				w.takeOver(p)
 			}
 			o := p.owners[0]
