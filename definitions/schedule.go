@@ -24,12 +24,17 @@ func ParseCron(spec string, zone *time.Location) (Schedule, error) {
 	if strings.Contains(spec, "TZ=") {
 		return nil, fmt.Errorf("%q names a zone; use the timezone key", spec)
 	}
+	if period, ok := strings.CutPrefix(strings.TrimSpace(spec), "@every "); ok {
+		every, err := ParseDuration(strings.TrimSpace(period))
+		if err == nil && every < time.Second {
+			err = fmt.Errorf("the schedule %q must have a period of at least 1s", spec)
+		}
+		// Counted from a fixed time, the period is not put off by a deploy.
+		return Interval{First: time.Unix(0, 0).UTC(), Every: every}, err
+	}
 	schedule, err := cronParser.Parse("TZ=UTC " + spec)
 	if err != nil {
 		return nil, fmt.Errorf("%q is not a cron schedule: %w", spec, err)
-	}
-	if every, ok := schedule.(cron.ConstantDelaySchedule); ok {
-		return Interval{Every: every.Delay}, nil
 	}
 	if schedule.Next(time.Unix(0, 0)).IsZero() {
 		return nil, fmt.Errorf("the schedule %q never fires", spec)

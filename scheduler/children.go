@@ -120,9 +120,7 @@ func (c *Core) read(l *letter) {
 		o := &origin{ancestors: l.Ancestors, parentStep: l.Step, Start: wire.Start{
 			Run: l.Child, Flow: l.Flow, Input: l.Data, Trace: l.Trace, Actor: &wire.Actor{Name: l.Initiator},
 		}}
-		if flow := c.flowRecord(l.Flow); flow != nil && flow.Disabled {
-			gone(wire.Errorf(wire.Conflict, "the flow %q is disabled", l.Flow))
-		} else if started := c.start(o); started.Error != nil {
+		if started := c.start(o); started.Error != nil {
 			gone(started.Error)
 		}
 	case resumeLetter:

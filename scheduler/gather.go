@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/braidflow/braid/definitions"
 	"github.com/braidflow/braid/definitions/expression"
@@ -17,6 +19,9 @@ const (
 	maxGatheredBytes  = 16 << 20
 	maxGatheredEvents = 50_000
 )
+
+// disabledRecheck is how often events that gathered before their flow was disabled look whether it still is.
+const disabledRecheck = time.Minute
 
 func gatheredKey(gather string, n int) string { return gather + "/" + strconv.Itoa(n) }
 
@@ -67,15 +72,27 @@ func (c *Core) fireGather(at int64, key string) {
 	switch {
 	case g.Names != nil:
 		c.release(key, g, fmt.Errorf("only %q came for one key, and the other events did not follow in time", g.Names))
-	case g.Running == "":
+	case g.Running != "":
+	case c.flowRecord(g.Flow).Disabled:
+		c.moveTimer(&g.Due, c.now+disabledRecheck.Microseconds(), gatherTimer, key)
+	default:
 		c.release(key, g, nil)
 	}
 }
 
-// debounceEnded lets what gathered during a run start the next.
-func (c *Core) debounceEnded(key string) {
-	g := state.Edit[record.Gather](c.state, key)
-	switch g.Running = ""; {
+// holdGather keeps events gathering while a debounced run is open, as it is again after a retry.
+func (r *run) holdGather(open bool) {
+	g := state.Edit[record.Gather](r.c.state, r.Body.Gather)
+	if g.Running = strings.Replace(g.Running, r.id, "", 1); open {
+		g.Running += r.id
+	}
+	r.c.reviewGather(r.Body.Gather)
+}
+
+// reviewGather lets what has gathered start the next run, once none is open.
+func (c *Core) reviewGather(key string) {
+	switch g := state.Edit[record.Gather](c.state, key); {
+	case g.Running != "":
 	case g.Taken == g.Count:
 		c.state.Delete(key)
 	case g.Due == 0:
@@ -120,10 +137,9 @@ func (c *Core) release(key string, g *record.Gather, cause error) {
 	if input["events"] = byName; g.Names == nil {
 		input["events"], o.gather = list, key
 	}
-	var id string
 	var err error
 	if o.Input, err = encode(input); cause == nil && err == nil {
-		id, err = c.startTriggered(o)
+		err = c.startTriggered(o)
 	}
 	if cause != nil {
 		err = cause
@@ -136,9 +152,5 @@ func (c *Core) release(key string, g *record.Gather, cause error) {
 			c.state.Delete(mark)
 		}
 	}
-	if id != "" && o.gather != "" && !c.run(id).status().Ended() {
-		g.Running = id
-		return
-	}
-	c.debounceEnded(key)
+	c.reviewGather(key)
 }

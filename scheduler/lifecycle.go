@@ -26,6 +26,9 @@ func (r *run) setStatus(next wire.Status) {
 	if opened := change(r.Status != "" && !r.status().Ended(), !next.Ended()); opened != 0 {
 		r.c.meta.Open += opened
 		state.Edit[record.Tally](r.c.state, tallyKey(r.Flow)).Open += opened
+		if r.Body.Gather != "" {
+			r.holdGather(opened > 0)
+		}
 	}
 	r.Status = string(next)
 	r.c.state.Add(statusIndex("", next) + r.id)
@@ -200,10 +203,6 @@ func (r *run) finish(status wire.Status) {
 	r.tell(event)
 	r.tellParent()
 	r.leave()
-	if key := body.Gather; key != "" {
-		body.Gather = ""
-		c.debounceEnded(key)
-	}
 }
 
 // failure is the run's error, with that of a compensation that failed too.

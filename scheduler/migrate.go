@@ -154,6 +154,7 @@ func (r *run) migrate(command *wire.Command) *wire.Error {
 		return refused
 	}
 	r.note("run.migrate", "", fmt.Sprintf("from version %d to %d", r.Version, m.version), nil)
+	m.moveDeadline()
 	m.letGo()
 	kept := m.keptSteps()
 	m.rename()
@@ -176,7 +177,28 @@ func (r *run) migrate(command *wire.Command) *wire.Error {
 	}
 	r.review(root)
 	r.tell(wire.Lifecycle{Event: "migrated"})
+	if r.status() == wire.Queued {
+		r.c.admit(r.Body.Slot)
+	}
 	return nil
+}
+
+// moveDeadline gives the run the new version's timeout, less what it has used of the old one's.
+func (m *migration) moveDeadline() {
+	r, left := m.r, m.to.Timeout.Microseconds()
+	if r.Body.Deadline != 0 {
+		r.Body.Left = r.Body.Deadline - r.c.now
+	}
+	if left > 0 {
+		left = max(left-r.flow.Timeout.Microseconds()+r.Body.Left, 1)
+	}
+	r.setDeadline(0)
+	switch r.Body.Left = 0; {
+	case r.status() == wire.Paused:
+		r.Body.Left = left
+	case r.status() == wire.Running && left > 0:
+		r.setDeadline(r.c.now + left)
+	}
 }
 
 // letGo takes steps out of what is found by the old version's names: queues, rates and waits.

@@ -162,8 +162,10 @@ func (r *run) skip(name string, output []byte) *wire.Error {
 	switch awaited := s.State == record.Pending && (s.Has(record.Item) || r.flow.Form == definitions.DAG && node.Undoes == nil); {
 	case s.State == record.Bypassed || s.Has(record.Bypass):
 		return nil
-	case r.isOver(), !isUndo && (r.compensating() || r.undoFailed()):
-		return r.forbids("skip a node; if an undo has failed, retry or skip that first")
+	case r.isOver(), !isUndo && r.compensating():
+		return r.forbids("skip a node")
+	case !isUndo && r.undoFailed():
+		return r.forbids("skip a node until the undo that failed is retried or skipped")
 	case node.Kind == definitions.State, !s.State.Live() && !awaited:
 		return wire.Errorf(wire.Conflict, "the node %q is %s, so it cannot be skipped", name, nodeStatus(s))
 	}

@@ -72,11 +72,14 @@ func (r *run) sit(list string) {
 
 // leave gives up the run's slot, or its place in the line.
 func (r *run) leave() {
-	c, slot := r.c, r.Body.Slot
-	if r.Body.Seat == "" {
-		return
+	if r.Body.Seat != "" {
+		r.sit("")
+		r.c.admit(r.Body.Slot)
 	}
-	r.sit("")
+}
+
+// admit lets a group's queued runs proceed in order, each within the limit of its own version.
+func (c *Core) admit(slot string) {
 	tally := state.Get[record.Tally](c.state, slot)
 	for tally.Waiting > 0 {
 		next := c.run(lastPart(c.state.Scan(state.Prefix(slot+waiting, 1))[0]))

@@ -58,11 +58,6 @@ func (c *Core) startRequested(start *wire.Start) wire.Started {
 	if err := c.checkValue("the input", start.Input); err != nil {
 		return wire.Started{Error: wire.Errorf(wire.TooLarge, "%v", err)}
 	}
-	if start.Version == 0 {
-		if flow := c.flowRecord(start.Flow); flow != nil && flow.Disabled {
-			return wire.Started{Error: wire.Errorf(wire.Conflict, "the flow %q is disabled", start.Flow)}
-		}
-	}
 	if start.Actor == nil {
 		start.Actor = c.actor
 	}
@@ -78,6 +73,9 @@ func (c *Core) start(o *origin) wire.Started {
 	flow, version, refused := c.resolve(o.Flow, o.Version)
 	if refused != nil {
 		return wire.Started{Error: refused}
+	}
+	if o.Version == 0 && c.flowRecord(o.Flow).Disabled {
+		return wire.Started{Error: wire.Errorf(wire.Conflict, "the flow %q is disabled", o.Flow)}
 	}
 	if len(o.Key) > maxKeyLength {
 		return wire.Started{Error: wire.Errorf(wire.Invalid, "the business key is %d bytes, and the limit is %d", len(o.Key), maxKeyLength)}

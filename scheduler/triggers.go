@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -121,20 +122,15 @@ func (c *Core) pull(flow *definitions.Flow, version int, trigger *definitions.Tr
 	if mark != "" {
 		o.marks = []string{mark}
 	}
-	_, err = c.startTriggered(o)
-	return true, err
+	return true, c.startTriggered(o)
 }
 
-// startTriggered returns the id of the new run, or none if its key had been used.
-func (c *Core) startTriggered(o *origin) (string, error) {
+func (c *Core) startTriggered(o *origin) error {
 	o.Run, o.marks = c.deriveID(o.Flow), append(o.marks, startMarks(&o.Start)...)
-	switch started := c.start(o); {
-	case started.Error != nil:
-		return "", started.Error
-	case started.Existed:
-		return "", nil
+	if refused := c.start(o).Error; refused != nil {
+		return refused
 	}
-	return o.Run, nil
+	return nil
 }
 
 // refuse keeps an event that a flow could not use where an operator can see it.
@@ -152,12 +148,18 @@ func (c *Core) refuse(flow, event string, data []byte, cause error) {
 func cronSubject(flow string, trigger int) string { return flow + "/" + strconv.Itoa(trigger) }
 
 func (c *Core) scheduleCrons(stored *record.Flow, flow *definitions.Flow) {
+	before := slices.Clone(stored.Crons)
 	for i := range stored.Crons {
 		c.moveTimer(&stored.Crons[i], 0, cronTimer, cronSubject(flow.ID, i))
 	}
 	stored.Crons = make([]int64, len(flow.Triggers))
 	for i, trigger := range flow.Triggers {
-		if trigger.Schedule != nil && !stored.Disabled {
+		switch {
+		case trigger.Schedule == nil || stored.Disabled:
+		case i < len(before) && before[i] != 0 && before[i] <= c.now:
+			// A deploy that overtakes the tick does not lose the time that is due.
+			c.moveTimer(&stored.Crons[i], before[i], cronTimer, cronSubject(flow.ID, i))
+		default:
 			c.scheduleCron(stored, flow, i)
 		}
 	}

@@ -106,6 +106,9 @@ func (r *run) nodeView(node *definitions.Node, s *step) wire.Node {
 	}
 	if frame := s.Frame; frame != nil && frame.Listed {
 		view.Items = &wire.Progress{Total: frame.Total, Done: frame.Next - frame.Open - frame.Faulted - frame.Dropped, Failed: frame.Faulted}
+		if s.State == record.Handled {
+			view.Items.Failed += frame.Dropped
+		}
 	}
 	return view
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/braidflow/braid/definitions"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -41,7 +42,8 @@ func (e *Engine) NextTimer() (next time.Time) {
 		}
 	}
 	for _, p := range e.partitions {
-		consider(must(p.core.NextTimer(e.now)))
+		// Asked from far ahead, the core gives the exact time and not a bound.
+		consider(must(p.core.NextTimer(e.now.Add(2 * definitions.MaxDuration))))
 	}
 	for _, a := range e.open {
 		consider(a.due)
