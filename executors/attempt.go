@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"time"
+	"unicode/utf8"
 
 	"github.com/nats-io/nats.go"
 	"go.opentelemetry.io/otel/trace"
@@ -79,6 +80,9 @@ func (a *attempt) execute() ([]byte, error) {
 	output, err := json.Marshal(result)
 	if err != nil {
 		return nil, fmt.Errorf("the output cannot be JSON: %w", err)
+	}
+	if !utf8.Valid(output) {
+		return nil, errors.New("the output is not UTF-8")
 	}
 	if len(output) > maxOutput {
 		return nil, fmt.Errorf("the output is %d bytes, which is over the limit", len(output))

@@ -18,7 +18,6 @@ import (
 func Serve(natsURL string, byType map[string]Executor, options ...nats.Option) error {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	defer stop()
-	context.AfterFunc(ctx, stop)
 	logger, err := zap.NewProduction()
 	if err != nil {
 		return err
@@ -33,5 +32,9 @@ func Serve(natsURL string, byType map[string]Executor, options ...nats.Option) e
 		worker.Handle(taskType, executor, 0)
 	}
 	logger.Info("the worker is running", zap.String("worker", worker.id))
+	defer context.AfterFunc(ctx, func() {
+		stop()
+		logger.Info("the worker is draining", zap.String("worker", worker.id))
+	})()
 	return worker.Run(ctx)
 }

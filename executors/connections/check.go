@@ -28,6 +28,7 @@ var (
 
 var (
 	reference        = regexp.MustCompile(`\$\{\s*secrets\.(\w+)\s*\}`)
+	userInfo = regexp.MustCompile(`://[^/]*@`)
 	credentialHeader = regexp.MustCompile(`(?i)authorization|cookie|token|secret|password|key$`)
 )
 
@@ -90,7 +91,7 @@ func (c *Connection) prepare(name, dir string) (f faults) {
 			f.addf("the header %q has a character that HTTP does not allow", header)
 		}
 	}
-	if authority := strings.Replace(c.URL, "://", "", 1) + "/"; strings.Contains(authority[:strings.IndexByte(authority, '/')], "@") {
+	if userInfo.MatchString(c.URL) {
 		f.addf("the url holds a credential; use username and password")
 	}
 	before := len(f)

@@ -105,7 +105,8 @@ func Load(path string) (*File, error) {
 			faults = append(faults, fmt.Errorf("%s: %s: %w", path, place, fault))
 		}
 	}
-	if err := decoder.Decode(new(any)); !errors.Is(err, io.EOF) {
+	var further any
+	if err := decoder.Decode(&further); further != nil || err != nil && !errors.Is(err, io.EOF) {
 		faults = append(faults, fmt.Errorf("%s: the file holds more than one YAML document", path))
 	}
 	for _, name := range slices.Sorted(maps.Keys(file.Connections)) {

@@ -27,7 +27,7 @@ func decoderFor[In any]() func(data []byte) (In, error) {
 		if len(data) == 0 || !careful && decode(data, &direct) == nil {
 			return direct, nil
 		}
-		fitted, err := convert(data, target, "with")
+		fitted, err := convert(bytes.TrimSpace(data), target, "with")
 		if err == nil {
 			err = decode(fitted, &converted)
 		}

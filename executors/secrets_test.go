@@ -1,0 +1,117 @@
+package executors_test
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+const (
+	awkward   = `p@ss "wörd"/<1>&+?#\`
+	reference = "${secrets.KEY}"
+)
+
+func TestOnlyMarkedPlacesAreFilled(t *testing.T) {
+	t.Setenv("BRAID_SECRET_KEY", awkward)
+	t.Setenv("BRAID_SECRET_LOOP", reference)
+	task := &executors.Task{
+		Type: "func", Ref: reference,
+		With: wire.JSON(`{"data":"${secrets.KEY}","id":9007199254740993,"list":[0,"${secrets.KEY} ${secrets.LOOP} é${secrets.KEY}"]}`),
+		Secrets: []wire.Secret{
+			{Name: "LOOP", Path: []string{"with", "list", "1"}, Offset: 15},
+			{Name: "KEY", Path: []string{"with", "list", "1"}, Offset: 33},
+		},
+	}
+	for range 2 {
+		require.NoError(t, executors.FillSecrets(task))
+		var with struct {
+			Data string
+			ID   int64
+			List []any
+		}
+		require.NoError(t, json.Unmarshal(task.With, &with))
+		require.Equal(t, reference, task.Ref)
+		require.Equal(t, reference, with.Data)
+		require.EqualValues(t, 9007199254740993, with.ID)
+		require.Equal(t, reference+" "+reference+" é"+awkward, with.List[1])
+	}
+}
+
+func fillURL(t *testing.T, ref, value string) (*url.URL, error) {
+	t.Setenv("BRAID_SECRET_KEY", value)
+	task := &executors.Task{Type: "http", Ref: ref, Secrets: []wire.Secret{{Name: "KEY", Path: []string{"ref"}, Offset: strings.Index(ref, reference)}}}
+	if err := executors.FillSecrets(task); err != nil {
+		return nil, err
+	}
+	return url.Parse(task.Ref)
+}
+
+func TestASecretStaysInItsPartOfAURL(t *testing.T) {
+	password := func(u *url.URL) string { text, _ := u.User.Password(); return text }
+	for ref, part := range map[string]func(*url.URL) string{
+		"https://example.com/${secrets.KEY}?a=1":      func(u *url.URL) string { return u.Path[1:] },
+		"https://example.com/?key=${secrets.KEY}&a=1": func(u *url.URL) string { return u.Query().Get("key") },
+		"https://example.com?key=${secrets.KEY}&a=1":  func(u *url.URL) string { return u.Query().Get("key") },
+		"https://me:${secrets.KEY}@example.com/?a=1":  password,
+	} {
+		filled, err := fillURL(t, ref, awkward)
+		require.NoError(t, err, ref)
+		require.Equal(t, []string{awkward, "example.com", "1"}, []string{part(filled), filled.Host, filled.Query().Get("a")}, ref)
+	}
+	for ref, value := range map[string]string{"${secrets.KEY}/b": "https://example.com:8/a", "https://${secrets.KEY}/a/b": "example.com:8"} {
+		filled, err := fillURL(t, ref, value)
+		require.NoError(t, err)
+		require.Equal(t, "https://example.com:8/a/b", filled.String())
+	}
+	_, err := fillURL(t, "https://${secrets.KEY}.example.com/", "other.example/")
+	require.EqualError(t, err, "the secret KEY in ref: its value cannot be part of a URL's host")
+}
+
+func TestFaultyMarksChangeNothing(t *testing.T) {
+	t.Setenv("BRAID_SECRET_KEY", awkward)
+	for _, mark := range []wire.Secret{
+		{Name: "ABSENT", Path: []string{"ref"}}, {Name: "KEY"}, {Name: "KEY", Path: []string{"ref"}, Offset: 99},
+		{Name: "KEY", Path: []string{"with", "7"}}, {Name: "KEY", Path: []string{"with"}}, {Name: "KEY", Path: []string{"other"}},
+	} {
+		task := executors.Task{Ref: reference, With: wire.JSON(`["${secrets.KEY}"]`), Secrets: []wire.Secret{{Name: "KEY", Path: []string{"with", "0"}}, mark}}
+		before := task
+		require.ErrorContains(t, executors.FillSecrets(&task), "the secret "+mark.Name)
+		require.Equal(t, before, task)
+	}
+}
+
+func TestRedactSeesThroughEncodings(t *testing.T) {
+	t.Setenv("BRAID_SECRET_KEY", awkward)
+	quoted, err := json.Marshal(awkward)
+	require.NoError(t, err)
+	for _, form := range []string{awkward, url.QueryEscape(awkward), url.PathEscape(awkward), string(quoted[1 : len(quoted)-1]), base64.StdEncoding.EncodeToString([]byte(awkward))} {
+		require.Equal(t, "a *** b", executors.Redact("a "+form+" b"))
+	}
+	for _, user := range []string{"a:", "ab:", "abc:"} {
+		masked := executors.Redact(base64.StdEncoding.EncodeToString([]byte(user + awkward)))
+		require.Regexp(t, `^.{3,6}\*\*\*.{0,3}$`, masked)
+	}
+}
+
+func TestOverlappingSecretsLeaveNoRemnant(t *testing.T) {
+	t.Setenv("BRAID_SECRET_A", "first-shared")
+	t.Setenv("BRAID_SECRET_B", "shared-second\n")
+	t.Setenv("BRAID_SECRET_EMPTY", "")
+	require.Equal(t, "<***>", executors.Redact("<first-shared-second>"))
+}
+
+func TestRedactJSON(t *testing.T) {
+	t.Setenv("BRAID_SECRET_KEY", "top/secret")
+	t.Setenv("BRAID_SECRET_ACCOUNT", "20270102")
+	t.Setenv("BRAID_SECRET_PIN", "true")
+	const output = `{"top/secret":"\u0074op\/secret!","n":[20270102,9007199254740993,true],"pin":"true","path":"a\\"}`
+	require.Equal(t, `{"***":"***!","n":["***",9007199254740993,true],"pin":"true","path":"a\\"}`, string(executors.RedactJSON([]byte(output))))
+	require.Contains(t, string(executors.RedactJSON([]byte(output), wire.Secret{Name: "PIN"})), `true],"pin":"***"`)
+}
