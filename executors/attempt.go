@@ -47,16 +47,22 @@ func Current(ctx context.Context) *Task {
 }
 
 func (w *Worker) run(a *attempt) {
-	output, err := []byte(nil), errors.New("the executor ended its goroutine")
+	var report wire.Report
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v", cause)
-			w.config.Logger.Error("an executor panicked", zap.String("run", a.task.Run), zap.String("node", a.task.Node),
-				zap.String("error", Redact(err.Error())), zap.Stack("stack"))
+			report = a.report(nil, fmt.Errorf("panic: %v", cause))
+			w.loggerFor(a).Error("an executor panicked", zap.String("error", report.Error), zap.Stack("stack"))
+		} else if report.Token == "" {
+			report = a.report(nil, errors.New("the executor ended its goroutine"))
 		}
-		w.finish(a, output, err)
+		w.finish(a, &report)
 	}()
-	output, err = a.execute()
+	// The methods of the executor's error can panic too.
+	report = a.report(a.execute())
+}
+
+func (w *Worker) loggerFor(a *attempt) *zap.Logger {
+	return w.config.Logger.With(zap.String("run", a.task.Run), zap.String("node", a.task.Node), zap.Int("attempt", a.task.Attempt))
 }
 
 func (a *attempt) execute() ([]byte, error) {
@@ -90,7 +96,7 @@ func (a *attempt) execute() ([]byte, error) {
 	return knownMasks().redactJSON(output, secrets), nil
 }
 
-func (w *Worker) finish(a *attempt, output []byte, err error) {
+func (a *attempt) report(output []byte, err error) wire.Report {
 	report := wire.Report{Token: a.token, Output: output}
 	switch {
 	case err == nil:
@@ -100,24 +106,27 @@ func (w *Worker) finish(a *attempt, output []byte, err error) {
 		report.Unstarted = true
 	default:
 		const maxError = 8 << 10
-		// Unlike a call of Error, Sprint survives an error that holds a nil pointer.
-		report.Error = fmt.Sprintf("%.*s", maxError, cmp.Or(Redact(fmt.Sprint(err)), "the executor failed"))
-		if failure, _ := errors.AsType[*Failure](err); failure != nil {
+		report.Error = fmt.Sprintf("%.*s", maxError, cmp.Or(Redact(err.Error()), "the executor failed"))
+		if failure, ok := errors.AsType[*Failure](err); ok {
 			report.Permanent, report.Code, report.RetryAfterMS = failure.Permanent, Redact(failure.Code), failure.After.Milliseconds()
 		}
-		w.config.Logger.Info("an attempt failed", zap.String("run", a.task.Run), zap.String("node", a.task.Node),
-			zap.Int("attempt", a.task.Attempt), zap.String("error", report.Error))
 	}
-	a.endSpan(&report)
+	return report
+}
+
+func (w *Worker) finish(a *attempt, report *wire.Report) {
+	if a.endSpan(report); report.Error != "" {
+		w.loggerFor(a).Info("an attempt failed", zap.String("error", report.Error))
+	}
 	// The failure of a revoked attempt is no news, and its token may have been granted again.
-	moot := err != nil && errors.Is(context.Cause(a.ctx), errRevoked)
+	moot := report.Error != "" && errors.Is(context.Cause(a.ctx), errRevoked)
 	w.locked(func() {
 		a.cancel(nil)
 		if a.pool.Busy--; w.running[a.token] != a {
 			return
 		}
 		if delete(w.running, a.token); !moot {
-			w.partitions[a.partition].reports = append(w.partitions[a.partition].reports, report)
+			w.partitions[a.partition].reports = append(w.partitions[a.partition].reports, *report)
 		}
 	})
 }

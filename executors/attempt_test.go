@@ -34,7 +34,7 @@ func TestAFaultyHandlerFailsOnlyItsAttempt(t *testing.T) {
 		"the output cannot be":    func() (any, error) { return json.RawMessage(`{"a":`), nil },
 		"the output is not UTF-8": func() (any, error) { return json.RawMessage("\"\xff\""), nil },
 		"the executor failed":     func() (any, error) { return nil, errors.New("") },
-		"<nil>":                   func() (any, error) { return nil, (*executors.Failure)(nil) },
+		"nil pointer":             func() (any, error) { return nil, (*executors.Failure)(nil) },
 	}
 	startWorker(t, b, executors.Config{}, 1, func(_ context.Context, task *executors.Task) (any, error) {
 		if task.Attempt == 1 {

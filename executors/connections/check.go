@@ -28,7 +28,7 @@ var (
 
 var (
 	reference        = regexp.MustCompile(`\$\{\s*secrets\.(\w+)\s*\}`)
-	userInfo = regexp.MustCompile(`://[^/]*@`)
+	userInfo         = regexp.MustCompile(`://[^/]*@`)
 	credentialHeader = regexp.MustCompile(`(?i)authorization|cookie|token|secret|password|key$`)
 )
 

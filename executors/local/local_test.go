@@ -84,7 +84,7 @@ func TestWhatConvertsWithoutLoss(t *testing.T) {
 
 func TestAnythingElseIsRefusedByName(t *testing.T) {
 	requireRefused[order](t, map[string]string{
-		`{"id":3.5}`: `the input of "echo": with.id: 3.5 does not convert to int64 without loss`,
+		`{"id":3.5}`:   `the input of "echo": with.id: 3.5 does not convert to int64 without loss`,
 		`{"id":"007"}`: "with.id", `{"id":""}`: "with.id", `{"id":true}`: "with.id", `{"id":[1]}`: "with.id",
 		`{"id":9223372036854775808}`: "with.id", `{"id":1e999999999}`: "with.id",
 		`{"revision":256}`: "with.revision", `{"revision":-1}`: "with.revision", `{"paid":1}`: "with.paid", `{"paid":"no"}`: "with.paid",

@@ -87,7 +87,7 @@ func (e *Executor) Execute(ctx context.Context, task *executors.Task) (any, erro
 	mode := cmp.Or(o.Mode, "publish")
 	output, err := send(ctx, target, mode, message)
 	if err != nil {
-		return nil, fmt.Errorf("%s to %q: %w", mode, task.Ref, err)
+		return nil, fmt.Errorf("%s to %.200q: %w", mode, executors.Redact(task.Ref), err)
 	}
 	return output, nil
 }
