@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -147,7 +148,7 @@ func (r *run) guardEnded(guard *step) {
 	} else {
 		var err error
 		if guard.State == record.Handled {
-			err = fmt.Errorf("%s", guard.Rare.Error)
+			err = errors.New(guard.Rare.Error)
 		} else if verdict != false {
 			err = fmt.Errorf("it must return true or false, not %s", expression.Describe(verdict))
 		}
@@ -155,6 +156,9 @@ func (r *run) guardEnded(guard *step) {
 		if refused = r.move(s, move); refused != nil && refused.Code == wire.Busy {
 			return
 		}
+	}
+	if refused != nil {
+		r.jot(&record.Note{Time: r.stamp(), Type: "run.refused", Node: move.From, Actor: move.Actor, Detail: refused.Message})
 	}
 	r.c.keepReceipt(move.Entry, &wire.Reply{Error: refused})
 }

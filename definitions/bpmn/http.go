@@ -60,7 +60,11 @@ func (c *compiler) readHTTP(sh *shape) {
 	}
 }
 
-var statusPattern = regexp.MustCompile(`^[45](\d\d|XX)$`)
+var (
+	statusPattern = regexp.MustCompile(`^[45](\d\d|XX)$`)
+	// refusalPattern matches the http executor's error for a response: "GET host: 404 Not Found".
+	refusalPattern = regexp.MustCompile(`^\S+ \S+: ([45]\d\d)\b`)
+)
 
 func (c *compiler) statuses(fields httpFields, name string) []string {
 	field, text := fields.take(name)
@@ -73,12 +77,11 @@ func (c *compiler) statuses(fields httpFields, name string) []string {
 	return statuses
 }
 
-// statusErrors gives handled statuses codes like HTTP404. The http executor's error begins with the status.
+// statusErrors gives handled statuses codes like HTTP404.
 func statusErrors(handled []string) func(string) string {
 	return func(message string) string {
-		status := message[:min(len(message), 3)]
-		if statusPattern.MatchString(status) && (slices.Contains(handled, status) || slices.Contains(handled, status[:1]+"XX")) {
-			return "HTTP" + status
+		if found := refusalPattern.FindStringSubmatch(message); found != nil && (slices.Contains(handled, found[1]) || slices.Contains(handled, found[1][:1]+"XX")) {
+			return "HTTP" + found[1]
 		}
 		return ""
 	}
