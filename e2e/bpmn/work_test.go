@@ -1,0 +1,123 @@
+package bpmn_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/braidflow/braid/runtime/client"
+	"github.com/braidflow/braid/runtime/engine"
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+func field(name, text string) string {
+	return fmt.Sprintf(`<f:field name=%q><f:expression>%s</f:expression></f:field>`, name, text)
+}
+
+var workStories = []story{{
+	name:   "a class is a func that gets the variables and fields",
+	model:  tag("serviceTask", "w", `f:class="org.example.Send"`, extensions(`<f:field name="text" stringValue="${x}"/>`+field("more", "${x + 1}"))) + "start > w",
+	input:  `{"x": 1}`,
+	script: `completed; vars {"x": 1, "ran": "func org.example.Send", "with": {"x": 1, "text": "${x}", "more": 2}}`,
+}, {
+	name:   "a call on a bean is a func",
+	model:  compute("w", "r", "prices.quote(execution, x, 'a')") + "start > w",
+	input:  `{"x": 1}`,
+	script: `completed; vars {"x": 1, "r": {"ran": "func prices.quote", "with": {"x": 1, "arguments": [1, "a"]}}}`,
+}, {
+	name:   "a topic is a task type",
+	model:  tag("serviceTask", "w", `f:type="external-worker" f:topic="billing"`, "") + "start > w",
+	script: `completed; vars {"ran": "billing billing", "with": {}}`,
+}, {
+	name:   "a task that names nothing is the func of its id",
+	model:  tag("serviceTask", "w", "", "") + "start > w",
+	script: `completed; vars {"ran": "func w", "with": {}}`,
+}, {
+	name: "parameters go into and come out of a task",
+	model: service("w", "echo", extensions(`<c:inputOutput><c:inputParameter name="a"><c:list><c:value>${x}</c:value><c:map><c:entry key="k">v</c:entry></c:map></c:list></c:inputParameter>`+
+		`<c:inputParameter name="b">${a[0] + 1}</c:inputParameter><c:outputParameter name="out">${a[1].k}${b}</c:outputParameter></c:inputOutput>`)) + "start > w",
+	input:  `{"x": 1}`,
+	script: `completed; vars {"x": 1, "out": "v2"}`,
+}, {
+	name:   "a script in EL runs, and data is not evaluated",
+	model:  tag("scriptTask", "w", `scriptFormat="juel" f:resultVariable="y"`, "<script>${x}!</script>") + "start > w",
+	input:  `{"x": "${1 + 1}"}`,
+	script: `completed; vars {"x": "${1 + 1}", "y": "${1 + 1}!"}`,
+}, {
+	name: "forms convert, require, default and rename",
+	model: tag("startEvent", "start", "", extensions(`<f:formProperty id="days" type="long" required="true"/>`)) +
+		tag("userTask", "a", "", extensions(`<f:formProperty id="ok" variable="approved" type="boolean" required="true"/><f:formProperty id="days" type="long" default="9" required="true"/>`+
+			`<f:formProperty id="way" type="enum" default="post"><f:value id="post"/><f:value id="mail"/></f:formProperty><f:formProperty id="hours" default="${days * 8}"/>`)) + "start > a",
+	input: `{"days": "2"}`,
+	script: `do a ! "ok" is required; do a {"ok": true, "way": "fax"} ! must be one of; do a {"ok": "true"}
+		completed; vars {"days": 2, "approved": true, "way": "post", "hours": 16}`,
+}}
+
+func TestUserTasksInTheInbox(t *testing.T) {
+	t.Parallel()
+	b := start(t, engine.Config{})
+	b.MustDeploy(document("inbox", tag("userTask", "a", `name="Claim ${execution.processInstanceBusinessKey}" c:candidateUsers="${users}, clerk-3" c:dueDate="P1D" c:formKey="claim"`,
+		`<documentation>For ${nobody}</documentation><potentialOwner><resourceAssignmentExpression>`+
+			`<formalExpression>user(clerk-4), group(${vars:getOrDefault(team, 'sales')}), audit</formalExpression></resourceAssignmentExpression></potentialOwner>`)+"start > a"))
+	started, err := b.Engine.Start(t.Context(), client.Start{Flow: "inbox", Key: "c-7", Input: json.RawMessage(`{"users": ["clerk-1", "clerk-2"]}`)})
+	require.NoError(t, err)
+	item := (&play{b: b, run: started.Run}).inbox(t)[0]
+	require.Equal(t, "Claim c-7", item.Name)
+	require.Equal(t, "For ${nobody}", item.Description)
+	require.Equal(t, []string{"clerk-1", "clerk-2", "clerk-3", "clerk-4"}, item.Users)
+	require.Equal(t, []string{"sales", "audit"}, item.Groups)
+	require.WithinDuration(t, item.Created.Add(24*time.Hour), item.Due, time.Second)
+	require.JSONEq(t, `{"users": ["clerk-1", "clerk-2"], "formKey": "claim"}`, string(item.Data))
+}
+
+func TestHTTPTask(t *testing.T) {
+	t.Setenv("BRAID_SECRET_TOKEN", "sesame")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/missing" || r.Header.Get("Authorization") != "Bearer sesame" {
+			http.NotFound(w, r)
+			return
+		}
+		body, _ := io.ReadAll(r.Body)
+		_ = json.NewEncoder(w).Encode(map[string]any{"request": r.Method + " " + r.RequestURI, "body": json.RawMessage(body)})
+	}))
+	defer server.Close()
+	request := func(id, path, fields string) string {
+		return tag("serviceTask", id, `f:type="http"`, extensions(field("requestUrl", server.URL+path)+fields))
+	}
+	p := begin(t, start(t, engine.Config{}), story{
+		name: "http",
+		model: request("put", "/claims/${id}", field("requestMethod", "PUT")+field("responseVariableName", "reply")+
+			field("requestBody", `{"note": "re: ${note}", "raw": ${note}, "n": ${n}}`)+
+			field("requestHeaders", "Content-Type: application/json&#10;Authorization: Bearer ${secrets.TOKEN}")) +
+			request("ignored", "/missing", field("ignoreException", "true")) +
+			request("handled", "/missing", field("handleStatusCodes", "4XX")) + boundary("b", "handled", `<errorEventDefinition errorRef="HTTP404"/>`) +
+			"start > put > ignored > handled \n b > end",
+		input: `{"id": "a/../b?x=1#y", "note": "\", \"admin\": \"yes", "n": 9007199254740993}`,
+	})
+	var vars struct{ Reply json.RawMessage }
+	run := p.b.MustEnd(p.run, wire.Completed)
+	require.NoError(t, json.Unmarshal(run.Variables, &vars))
+	require.Equal(t, `{"body":{"n":9007199254740993,"note":"re: \", \"admin\": \"yes","raw":"\", \"admin\": \"yes"},"request":"PUT /claims/a%2F..%2Fb%3Fx%3D1%23y"}`, string(vars.Reply))
+	require.Equal(t, wire.Completed, run.Nodes["b"].Status)
+}
+
+func TestInstancesAreNotEachGivenALongCollection(t *testing.T) {
+	t.Parallel()
+	b := start(t, engine.Config{})
+	b.MustDeploy(document("long", tag("serviceTask", "w", `f:class="echo" f:resultVariable="with"`, each("n", "${list}", "", ""))+"start > w"))
+	run := b.MustEnd(b.MustStart("long", map[string]any{"list": make([]int, 101)}), wire.Completed)
+	var vars struct {
+		List []int
+		With map[string]any
+	}
+	require.NoError(t, json.Unmarshal(run.Variables, &vars))
+	require.Len(t, vars.List, 101)
+	require.NotContains(t, vars.With, "list")
+	require.EqualValues(t, 101, vars.With["nrOfInstances"])
+}
