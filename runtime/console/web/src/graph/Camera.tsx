@@ -1,0 +1,55 @@
+import { getViewportForBounds, Panel, useReactFlow, useStore } from "@xyflow/react";
+import { Maximize, Minus, Plus } from "lucide-react";
+import { useEffect, useEffectEvent, type ReactNode } from "react";
+import { IconButton } from "../ui/Button";
+import { card, type Layout, type Point } from "./layout";
+
+export const zoomRange = { minZoom: 0.02, maxZoom: 2 };
+
+interface Props {
+  layout: Layout;
+  /** The corner of a node that should be in view. */
+  focus?: Point;
+  /** Leaves the view alone when the layout changes. */
+  held?: boolean;
+  children?: ReactNode;
+}
+
+/** Keeps the graph in view, and offers the zoom buttons. */
+export function Camera({ layout, focus, held, children }: Props) {
+  const flow = useReactFlow();
+  const width = useStore((state) => state.width);
+  const height = useStore((state) => state.height);
+  const ready = useStore((state) => state.panZoom !== null && state.width > 0);
+
+  function fit() {
+    const bounds = { x: 0, y: 0, width: layout.width || card.width, height: layout.height || card.height };
+    void flow.setViewport(getViewportForBounds(bounds, width, height, zoomRange.minZoom, 1, "36px"));
+  }
+
+  const refit = useEffectEvent(() => {
+    if (ready && !held) fit();
+  });
+  useEffect(() => refit(), [layout, ready, held, width]);
+
+  const reveal = useEffectEvent(() => {
+    if (!ready || !focus) return;
+    const { x, y, zoom } = flow.getViewport();
+    const centre = { x: focus.x + card.width / 2, y: focus.y + card.height / 2 };
+    const [left, top] = [centre.x * zoom + x, centre.y * zoom + y];
+    const legible = 0.3;
+    if (zoom < legible || left < 0 || left > width || top < 0 || top > height) {
+      void flow.setCenter(centre.x, centre.y, { zoom: Math.max(zoom, 0.7) });
+    }
+  });
+  useEffect(() => reveal(), [focus, ready]);
+
+  return (
+    <Panel position="bottom-left" className="camera">
+      <IconButton icon={Minus} label="Zoom out" onClick={() => void flow.zoomOut()} />
+      <IconButton icon={Plus} label="Zoom in" onClick={() => void flow.zoomIn()} />
+      <IconButton icon={Maximize} label="Fit to view" onClick={fit} />
+      {children}
+    </Panel>
+  );
+}
