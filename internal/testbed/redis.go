@@ -2,10 +2,15 @@
 package testbed
 
 import (
+	"cmp"
 	"context"
 	"net"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
@@ -23,27 +28,60 @@ func FreePort(t testing.TB) int {
 
 // A Redis is a redis-server process that ends with its test.
 type Redis struct {
-	URL, Addr, Dir string
-	t              testing.TB
-	args           []string
-	process        *exec.Cmd
+	URL, Addr, Port, Dir string
+	t                    testing.TB
+	args                 []string
+	process              *exec.Cmd
 }
 
 // StartRedis starts a server with an append-only file. Args override its settings.
+// BRAID_TEST_REDIS_SERVER names another binary than redis-server, such as Valkey's.
 func StartRedis(t testing.TB, args ...string) *Redis {
 	t.Helper()
+	return startRedis(t, nil, append([]string{"--appendonly", "yes", "--appendfsync", "everysec", "--save", "", "--repl-diskless-sync-delay", "0"}, args...))
+}
+
+func startRedis(t testing.TB, before, after []string) *Redis {
+	t.Helper()
 	port := strconv.Itoa(FreePort(t))
-	r := &Redis{URL: "redis://127.0.0.1:" + port, Addr: "127.0.0.1:" + port, Dir: t.TempDir(), t: t}
-	r.args = append([]string{"--bind", "127.0.0.1", "--port", port, "--dir", r.Dir, "--appendonly", "yes", "--appendfsync", "everysec", "--save", ""}, args...)
+	r := &Redis{URL: "redis://127.0.0.1:" + port, Addr: "127.0.0.1:" + port, Port: port, Dir: t.TempDir(), t: t}
+	r.args = slices.Concat(before, []string{"--bind", "127.0.0.1", "--port", port, "--dir", r.Dir}, after)
 	t.Cleanup(r.Kill)
 	r.Start()
 	return r
 }
 
+// StartSentinel watches a master under the name "main", and fails over on its own vote.
+func StartSentinel(t testing.TB, master *Redis) *Redis {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "sentinel.conf")
+	settings := "sentinel monitor main 127.0.0.1 " + master.Port + " 1\nsentinel down-after-milliseconds main 500\nsentinel failover-timeout main 2000\n"
+	require.NoError(t, os.WriteFile(file, []byte(settings), 0o600))
+	return startRedis(t, []string{file, "--sentinel"}, nil)
+}
+
+// StartRedisCluster starts three masters, and waits until they serve all slots.
+func StartRedisCluster(t testing.TB) (nodes []*Redis) {
+	t.Helper()
+	const slots, count = 16384, 3
+	firstBus := strconv.Itoa(FreePort(t))
+	for i, bus := 0, firstBus; i < count; i, bus = i+1, strconv.Itoa(FreePort(t)) {
+		nodes = append(nodes, StartRedis(t, "--cluster-enabled", "yes", "--cluster-port", bus))
+		client := nodes[i].Client()
+		require.NoError(t, client.Do(t.Context(), "CLUSTER", "ADDSLOTSRANGE", i*slots/count, (i+1)*slots/count-1).Err())
+		require.NoError(t, client.Do(t.Context(), "CLUSTER", "MEET", "127.0.0.1", nodes[0].Port, firstBus).Err())
+	}
+	for _, node := range nodes {
+		client := node.Client()
+		Eventually(t, "the cluster is whole", func() bool { return strings.Contains(client.ClusterInfo(t.Context()).Val(), "cluster_state:ok") })
+	}
+	return nodes
+}
+
 // Start starts the server again after Kill, on the same port and folder.
 func (r *Redis) Start() {
 	r.t.Helper()
-	r.process = exec.Command("redis-server", r.args...)
+	r.process = exec.Command(cmp.Or(os.Getenv("BRAID_TEST_REDIS_SERVER"), "redis-server"), r.args...)
 	require.NoError(r.t, r.process.Start(), "the tests need redis-server; scripts/test installs it")
 	client := r.Client()
 	Eventually(r.t, "Redis answers", func() bool {

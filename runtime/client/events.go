@@ -7,6 +7,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -19,6 +20,9 @@ func (c *Client) Emit(ctx context.Context, name string, data any) error {
 	if err != nil {
 		return err
 	}
+	if err := c.link.TroubleEverywhere(); err != nil {
+		return err
+	}
 	msg := &nats.Msg{Subject: c.link.Namespace.Event(name), Data: encoded, Header: nats.Header{}}
 	if key := value[string](ctx, idempotencyKey{}); key != "" {
 		msg.Header.Set(nats.MsgIdHdr, wire.Token(name)+"/"+wire.Token(key))
@@ -26,6 +30,8 @@ func (c *Client) Emit(ctx context.Context, name string, data any) error {
 	if trace := value[string](ctx, traceKey{}); trace != "" {
 		msg.Header.Set("traceparent", trace)
 	}
+	ctx, cancel := context.WithTimeout(ctx, link.Patience)
+	defer cancel()
 	switch _, err := c.link.JetStream.PublishMsg(ctx, msg); {
 	case errors.Is(err, nats.ErrMaxPayload):
 		return wire.Errorf(wire.TooLarge, "the event is %d bytes, and NATS takes %d", len(encoded), c.link.Conn.MaxPayload())

@@ -65,6 +65,8 @@ func (c *Client) streamEnds(ctx context.Context, flow *definitions.Flow) (map[st
 			return nil, wire.Errorf(wire.Invalid, "a trigger of %q reads the stream %q, which does not exist", flow.ID, name)
 		case err != nil:
 			return nil, wire.Errorf(wire.Unavailable, "cannot read the stream %s: %v; is braid serve running on this NATS server?", name, err)
+		case stream.CachedInfo().Config.Retention != jetstream.LimitsPolicy:
+			return nil, wire.Errorf(wire.Invalid, "a trigger of %q reads the stream %q, which drops what has been consumed; give the trigger a stream with limits retention, which may source this one", flow.ID, name)
 		}
 		ends[key] = stream.CachedInfo().State.LastSeq
 	}

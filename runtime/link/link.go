@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -25,6 +26,7 @@ type Link struct {
 	mutex     sync.Mutex
 	listeners map[string]*listener
 	serial    uint64
+	troubles  [wire.Partitions]atomic.Pointer[trouble]
 }
 
 // Dial connects to NATS, and reconnects for as long as it takes. The empty namespace is the default one.
@@ -33,13 +35,19 @@ func Dial(servers, namespace string, options ...nats.Option) (*Link, error) {
 	if err != nil {
 		return nil, err
 	}
+	hosts, err := hostsOf(servers)
+	if err != nil {
+		return nil, err
+	}
 	conn, err := nats.Connect(servers, append([]nats.Option{
 		nats.Name("braid"), nats.MaxReconnects(-1), nats.ReconnectWait(200 * time.Millisecond), nats.IgnoreAuthErrorAbort(),
 		// A server that has frozen closes no socket, so only missed pings reveal it.
 		nats.PingInterval(time.Second), nats.MaxPingsOutstanding(3),
+		// The library would print these faults; here they show as a missing answer, which is asked for again.
+		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}), nats.FlusherTimeout(5 * time.Second),
 	}, options...)...)
 	if err != nil {
-		return nil, wire.Errorf(wire.Unavailable, "cannot reach NATS at %s: %v", withoutCredentials(servers), err)
+		return nil, wire.Errorf(wire.Unavailable, "cannot reach NATS at %s: %v", hosts, err)
 	}
 	l := &Link{Conn: conn, Namespace: name, inbox: nats.NewInbox() + ".", listeners: map[string]*listener{}}
 	if l.JetStream, err = jetstream.New(conn); err == nil {
@@ -47,20 +55,28 @@ func Dial(servers, namespace string, options ...nats.Option) (*Link, error) {
 	}
 	if err != nil {
 		conn.Close()
-		return nil, fmt.Errorf("cannot use NATS at %s: %w", withoutCredentials(servers), err)
+		return nil, fmt.Errorf("cannot use NATS at %s: %w", hosts, err)
 	}
 	return l, nil
 }
 
-func withoutCredentials(servers string) string {
+// hostsOf names the servers without their credentials. It refuses a list in which a part of a
+// password could be taken for a host, since errors would then quote it.
+func hostsOf(servers string) (string, error) {
 	hosts := strings.Split(servers, ",")
 	for i, server := range hosts {
-		if parsed, err := url.Parse(strings.TrimSpace(server)); err == nil && parsed.Host != "" {
-			server = parsed.Host
+		server = strings.TrimSpace(server)
+		bare := !strings.Contains(server, "://")
+		if bare {
+			server = "nats://" + server
 		}
-		hosts[i] = server[strings.LastIndexByte(server, '@')+1:]
+		parsed, err := url.Parse(server)
+		if err != nil || strings.Contains(parsed.Path+parsed.RawQuery+parsed.Fragment, "@") || bare && i > 0 && parsed.User != nil {
+			return "", wire.Errorf(wire.Invalid, "the NATS URL cannot be read; write nats://USER:PASSWORD@HOST:PORT, and percent-encode the password")
+		}
+		hosts[i] = parsed.Host
 	}
-	return strings.Join(hosts, ", ")
+	return strings.Join(hosts, ", "), nil
 }
 
 // Close sends what is buffered and disconnects.
@@ -76,6 +92,9 @@ func (l *Link) subscribe() error {
 		}
 	})
 	if err != nil {
+		return err
+	}
+	if _, err := l.Conn.Subscribe(l.Namespace.Trouble(), l.hearTrouble); err != nil {
 		return err
 	}
 	return subscription.SetPendingLimits(-1, -1)
@@ -95,11 +114,14 @@ func (l *Link) Listen(handle func(*nats.Msg)) (inbox string, stop func()) {
 	}
 }
 
-// Announce tells the schedulers of a member.
+// Announce tells the schedulers of a member, and everyone of its trouble.
 func (l *Link) Announce(member *wire.Member) error {
 	data, err := wire.Marshal(member)
 	if err != nil {
 		return err
+	}
+	if len(member.Trouble) > 0 {
+		_ = l.Conn.Publish(l.Namespace.Trouble(), data) // the next publish fails too
 	}
 	return l.Conn.Publish(l.Namespace.Presence(), data)
 }

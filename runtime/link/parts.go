@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -15,9 +16,18 @@ import (
 
 // A message that is larger than the broker allows travels in parts.
 
+const (
+	// maxPart keeps messages small on a broker that allows large ones.
+	maxPart = 1 << 20
+	// maxWhole is more than any message that Braid assembles.
+	maxWhole = 1 << 30
+	// PartsWindow is how long before the message that names it a part may have been stored.
+	PartsWindow = 5 * time.Minute
+)
+
 func (l *Link) split(data []byte) [][]byte {
 	const forHeaders = 8 << 10
-	limit := int(l.Conn.MaxPayload())
+	limit := int(min(l.Conn.MaxPayload(), maxPart))
 	if size := max(limit-forHeaders, limit/2, 1); len(data) > size {
 		return slices.Collect(slices.Chunk(data, size))
 	}
@@ -91,7 +101,7 @@ func (l *Link) Prepare(ctx context.Context, subject string, data []byte) (*nats.
 	var sequences []string
 	for i, part := range parts[:len(parts)-1] {
 		label := fmt.Sprintf("%d/%d", i+1, len(parts))
-		ack, err := l.JetStream.PublishMsg(ctx, &nats.Msg{Subject: subject, Data: part, Header: nats.Header{wire.HeaderPart: {label}}})
+		ack, err := l.JetStream.PublishMsg(ctx, &nats.Msg{Subject: wire.Parts(subject), Data: part, Header: nats.Header{wire.HeaderPart: {label}}})
 		if err != nil {
 			return nil, err
 		}
@@ -116,23 +126,26 @@ func (l *Link) Store(ctx context.Context, subject string, data []byte) (uint64, 
 	return ack.Sequence, nil
 }
 
-// Whole returns the data that a stored message ends.
-func Whole(ctx context.Context, stream jetstream.Stream, header nats.Header, last []byte) ([]byte, error) {
-	sequences := header.Get(wire.HeaderParts)
+// Whole returns the data that a stored message ends, or jetstream.ErrMsgNotFound if it names what is no part of it.
+func Whole(ctx context.Context, stream jetstream.Stream, last *jetstream.RawStreamMsg) ([]byte, error) {
+	sequences := last.Header.Get(wire.HeaderParts)
 	if sequences == "" {
-		return last, nil
+		return last.Data, nil
 	}
 	var data []byte
 	for text := range strings.SplitSeq(sequences, ",") {
 		seq, err := strconv.ParseUint(text, 10, 64)
-		if err != nil || seq == 0 {
+		if err != nil || seq == 0 || seq >= last.Sequence {
 			return nil, jetstream.ErrMsgNotFound
 		}
 		part, err := stream.GetMsg(ctx, seq)
 		if err != nil {
 			return nil, err
 		}
+		if part.Subject != wire.Parts(last.Subject) || last.Time.Sub(part.Time) > PartsWindow || len(data) > maxWhole {
+			return nil, jetstream.ErrMsgNotFound
+		}
 		data = append(data, part.Data...)
 	}
-	return append(data, last...), nil
+	return append(data, last.Data...), nil
 }

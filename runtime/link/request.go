@@ -2,6 +2,7 @@ package link
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -26,8 +27,10 @@ const (
 // Append adds an entry to a partition's log, and returns the reply once it is committed. It sends
 // the entry again until then, so the entry must be idempotent. A refusal is returned as the error.
 func (l *Link) Append(ctx context.Context, partition int, entry *wire.Entry) (*wire.Reply, error) {
+	// What finishes or cancels work is always let through, since that makes room.
+	newWork := entry.Starts != nil || entry.Deploy != nil || entry.Draft != nil
 	reply := &wire.Reply{}
-	err := l.request(ctx, reply, "no JetStream stream holds the log", func(inbox string) (*nats.Msg, error) {
+	err := l.request(ctx, call{partition, newWork, "no JetStream stream holds the log", reply}, func(inbox string) (*nats.Msg, error) {
 		entry.Reply = inbox
 		data, err := wire.Marshal(entry)
 		if err != nil {
@@ -48,7 +51,7 @@ func (l *Link) Append(ctx context.Context, partition int, entry *wire.Entry) (*w
 // Ask reads from a partition's owner. A refusal is returned as the error.
 func (l *Link) Ask(ctx context.Context, partition int, query *wire.Query) (*wire.Answer, error) {
 	answer := &wire.Answer{}
-	err := l.request(ctx, answer, "no scheduler answers", func(string) (*nats.Msg, error) {
+	err := l.request(ctx, call{partition, false, "no scheduler answers", answer}, func(string) (*nats.Msg, error) {
 		data, err := wire.Marshal(query)
 		return &nats.Msg{Subject: l.Namespace.Query(partition), Data: data}, err
 	})
@@ -85,7 +88,19 @@ func Acknowledged(answer []byte) error {
 	return nil
 }
 
-func (l *Link) request(ctx context.Context, result any, nobody string, build func(inbox string) (*nats.Msg, error)) error {
+type call struct {
+	partition int
+	// newWork is refused while the partition has trouble.
+	newWork bool
+	// nobody says what it means if nothing listens.
+	nobody string
+	result any
+}
+
+func (l *Link) request(ctx context.Context, c call, build func(inbox string) (*nats.Msg, error)) error {
+	if err := l.Trouble(c.partition); err != nil && c.newWork {
+		return err
+	}
 	answers := make(chan *nats.Msg, 8)
 	inbox, stop := l.Listen(func(msg *nats.Msg) {
 		select {
@@ -115,13 +130,15 @@ func (l *Link) request(ctx context.Context, result any, nobody string, build fun
 		case answer := <-answers:
 			send = false
 			switch ack, isAck := brokerAnswer(answer.Data); {
+			case len(answer.Data) == 0 && !stored && l.Trouble(c.partition) != nil && time.Since(began) > troubleLife:
+				return cmp.Or(l.Trouble(c.partition), l.unanswered(stored))
 			case len(answer.Data) == 0 && !stored && time.Since(began) > absence:
-				return wire.Errorf(wire.Unavailable, "%s of the namespace %q; is braid serve running on this NATS server?", nobody, l.Namespace)
+				return wire.Errorf(wire.Unavailable, "%s of the namespace %q; is braid serve running on this NATS server?", c.nobody, l.Namespace)
 			case len(answer.Data) == 0:
 				resend.Reset(quickResend)
 				pause = firstResend / 2
 			case !isAck:
-				return wire.Unmarshal(answer.Data, result)
+				return wire.Unmarshal(answer.Data, c.result)
 			case ack.Error == nil:
 				stored = true
 			case !stored:
@@ -130,6 +147,9 @@ func (l *Link) request(ctx context.Context, result any, nobody string, build fun
 		case <-resend.C:
 			if time.Since(began) > Patience {
 				return l.unanswered(stored)
+			}
+			if err := l.Trouble(c.partition); err != nil && c.newWork {
+				return wire.Errorf(wire.Unavailable, "%v, with the same idempotency key: this request may still take effect", err)
 			}
 			send, pause = true, min(2*pause, lastResend)
 			resend.Reset(pause)

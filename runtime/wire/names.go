@@ -97,6 +97,12 @@ func (n Namespace) Worker(id string) string { return string(n) + ".workers." + T
 // Presence is the subject on which schedulers and workers say that they are alive.
 func (n Namespace) Presence() string { return string(n) + ".presence" }
 
+// Trouble is the subject on which a scheduler that refuses new work repeats its Member.
+func (n Namespace) Trouble() string { return string(n) + ".trouble" }
+
+// Parts is the subject of the earlier pieces of a large message that is stored on another subject.
+func Parts(subject string) string { return subject + ".part" }
+
 // LogStream names the stream of a partition's log.
 func (n Namespace) LogStream(partition int) string { return n.stream("log_" + strconv.Itoa(partition)) }
 

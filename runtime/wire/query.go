@@ -21,6 +21,8 @@ type Query struct {
 	Stats *int `json:"stats,omitempty"`
 	// Backlog asks whether a claim would find tasks.
 	Backlog *Claim `json:"backlog,omitempty"`
+	// Routed asks how far the partition has applied Braid's own event stream.
+	Routed bool `json:"routed,omitempty"`
 }
 
 // An Answer holds what a Query asked for.
@@ -40,6 +42,8 @@ type Answer struct {
 	Stats       *Stats       `json:"stats,omitempty"`
 	// Backlog is the highest priority among the tasks that wait, if any do.
 	Backlog *Priority `json:"backlog,omitempty"`
+	// Routed is left out by a partition that takes no events.
+	Routed *uint64 `json:"routed,omitempty"`
 }
 
 // Page sizes.

@@ -123,6 +123,8 @@ type Member struct {
 	Partitions []int `json:"partitions,omitempty"`
 	// Trouble says why a scheduler's partitions take no new work, if any do not.
 	Trouble map[int]string `json:"trouble,omitempty"`
+	// Unfit says that a scheduler cannot reach its store, so the others take its share.
+	Unfit bool `json:"unfit,omitempty"`
 }
 
 // A Pool is a worker's subscription to one type.

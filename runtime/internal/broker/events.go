@@ -23,7 +23,7 @@ type cloudEvent struct {
 
 // ReadEvent makes an event of a message, which may be a CloudEvent in either of its forms.
 func ReadEvent(msg Message, name string) wire.Event {
-	event := wire.Event{Seq: msg.Seq, Time: msg.Time, Name: name, ID: header(msg.Header, nats.MsgIdHdr)}
+	event := wire.Event{Seq: msg.Sequence, Time: msg.Time, Name: name, ID: header(msg.Header, nats.MsgIdHdr)}
 	event.Trace = cmp.Or(header(msg.Header, "traceparent"), header(msg.Header, "ce-traceparent"))
 	cloud := cloudEvent{ID: header(msg.Header, "ce-id"), Source: header(msg.Header, "ce-source")}
 	data := bytes.TrimSpace(bytes.TrimPrefix(msg.Data, []byte("\ufeff")))

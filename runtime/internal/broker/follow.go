@@ -2,7 +2,10 @@ package broker
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -10,52 +13,109 @@ import (
 )
 
 // A Message is one stored message of a stream.
-type Message struct {
-	Seq     uint64
-	Time    time.Time
-	Subject string
-	Header  nats.Header
-	Data    []byte
-}
+type Message = jetstream.RawStreamMsg
 
 const (
 	// prefetch bounds the memory of messages that were sent but not yet handled.
-	prefetch  = 16 << 20
+	prefetch  = 8 << 20
 	heartbeat = time.Second
+	// consumerPatience is short, since a request to a node that has just died is never answered.
+	consumerPatience = 2 * time.Second
+	// abandoned is when the server removes the consumer of a process that was killed.
+	abandoned = 30 * time.Second
+	// doubt is how long a consumer on a cluster may be silent before the stream is asked whether there is more.
+	doubt = 2 * time.Second
 )
 
 // Follow hands a stream's messages after a sequence to handle, in order. It returns when
 // ctx ends, handle fails, or a message may have been missed; the caller then follows anew.
-func Follow(ctx context.Context, stream jetstream.Stream, after uint64, handle func(Message) error) error {
-	consumer, err := stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
-		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1, AckPolicy: jetstream.AckNonePolicy,
-		MemoryStorage: true, Replicas: 1, InactiveThreshold: 30 * time.Second,
+func Follow(ctx context.Context, conn *nats.Conn, stream jetstream.Stream, after uint64, handle func(Message) error) error {
+	disconnected := conn.StatusChanged(nats.RECONNECTING, nats.CLOSED)
+	defer conn.RemoveStatusListener(disconnected)
+	creating, cancel := context.WithTimeout(ctx, consumerPatience)
+	defer cancel()
+	name := "braid-" + rand.Text()
+	defer forget(conn, stream, name)
+	consumer, err := stream.CreateConsumer(creating, jetstream.ConsumerConfig{
+		Name: name, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1, AckPolicy: jetstream.AckNonePolicy,
+		MemoryStorage: true, Replicas: 1, InactiveThreshold: abandoned,
 	})
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot read the stream %s: %w", stream.CachedInfo().Config.Name, err)
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var delivered uint64
+	at := &progress{}
+	at.begun.Store(after)
+	at.done.Store(after)
 	consuming, err := consumer.Consume(func(msg jetstream.Msg) {
 		meta, err := msg.Metadata()
 		switch delivered++; {
 		case ctx.Err() != nil:
 		case err != nil:
 			stop(err)
-		case meta.Sequence.Consumer != delivered:
-			stop(fmt.Errorf("a delivery from the stream %s was lost", meta.Stream))
+		case meta.Sequence.Consumer != delivered || meta.Sequence.Stream <= at.begun.Swap(meta.Sequence.Stream):
+			stop(fmt.Errorf("a delivery from the stream %s was lost or repeated", meta.Stream))
 		default:
-			if err := handle(Message{meta.Sequence.Stream, meta.Timestamp, msg.Subject(), msg.Headers(), msg.Data()}); err != nil {
+			if err := handle(Message{Subject: msg.Subject(), Sequence: meta.Sequence.Stream, Header: msg.Headers(), Data: msg.Data(), Time: meta.Timestamp}); err != nil {
 				stop(err)
 			}
+			at.done.Store(meta.Sequence.Stream)
 		}
-	}, jetstream.PullMaxBytes(prefetch), jetstream.PullHeartbeat(heartbeat),
+	}, jetstream.PullMaxBytes(max(prefetch, 2*int(conn.MaxPayload()))), jetstream.PullHeartbeat(heartbeat),
 		jetstream.ConsumeErrHandler(func(_ jetstream.ConsumeContext, err error) { stop(err) }))
 	if err != nil {
 		return err
 	}
 	defer consuming.Stop()
-	<-ctx.Done()
-	return context.Cause(ctx)
+	if conn.ConnectedClusterName() != "" {
+		go func() { stop(watchForDeafness(ctx, stream, at)) }()
+	}
+	select {
+	case <-disconnected:
+		return nats.ErrDisconnected
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// forget asks for a consumer's removal, and does not wait: the server may be the reason why the caller stops.
+func forget(conn *nats.Conn, stream jetstream.Stream, consumer string) {
+	_ = conn.PublishRequest(jetstream.DefaultAPIPrefix+"CONSUMER.DELETE."+stream.CachedInfo().Config.Name+"."+consumer, nats.NewInbox(), nil)
+}
+
+// progress has the sequences of the last messages whose handling has begun and ended.
+type progress struct{ begun, done atomic.Uint64 }
+
+// watchForDeafness finds a consumer whose node still sends heartbeats, but has fallen out of step with the stream.
+func watchForDeafness(ctx context.Context, stream jetstream.Stream, at *progress) error {
+	look := time.NewTicker(doubt)
+	defer look.Stop()
+	for last, overdue := at.done.Load(), 0; overdue < 3; {
+		select {
+		case <-look.C:
+		case <-ctx.Done():
+			return nil
+		}
+		if now := at.done.Load(); now != last || now != at.begun.Load() {
+			last, overdue = now, 0
+		} else if msg, _ := next(ctx, stream, ">", last+1); msg != nil {
+			overdue++
+		}
+	}
+	return errors.New("the stream holds messages that are not being delivered")
+}
+
+// Pass sends a value of some size on a channel. A large one waits for the channel to drain, which bounds what it holds.
+func Pass[T any](ctx context.Context, to chan<- T, value T, size int) error {
+	for size*len(to) > prefetch && ctx.Err() == nil {
+		time.Sleep(time.Millisecond)
+	}
+	select {
+	case to <- value:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

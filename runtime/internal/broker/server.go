@@ -1,24 +1,35 @@
 package broker
 
 import (
+	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
 	"strconv"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"go.uber.org/zap"
+
+	"github.com/braidflow/braid/runtime/internal/disk"
 )
 
 // SyncInterval is how often the embedded server fsyncs what it does not fsync at once.
 const SyncInterval = time.Second
 
+const tlsPatience = 5 * time.Second
+
 // ServerOptions configure the embedded NATS server.
 type ServerOptions struct {
 	Dir string
 	// Listen is a host and port; with none, only this process can connect.
-	Listen     string
+	Listen string
+	// Token, if set, is demanded of every client.
+	Token      string
+	TLS        *tls.Config
 	SyncAlways bool
 	Logger     *zap.Logger
 }
@@ -27,6 +38,16 @@ type ServerOptions struct {
 type serverLog struct {
 	*zap.SugaredLogger
 	fatal chan error
+	// faulty is signalled with each error.
+	faulty chan struct{}
+}
+
+func (l serverLog) Errorf(format string, args ...any) {
+	l.SugaredLogger.Errorf(format, args...)
+	select {
+	case l.faulty <- struct{}{}:
+	default:
+	}
 }
 
 func (l serverLog) Noticef(format string, args ...any) { l.Debugf(format, args...) }
@@ -38,13 +59,26 @@ func (l serverLog) Fatalf(format string, args ...any) {
 	}
 }
 
-// StartServer runs the real NATS server in this process.
-func StartServer(options ServerOptions) (*server.Server, error) {
+// A Server is the real NATS server, in this process. After a failed write it refuses all
+// others to that stream until it is restarted, so it is restarted once its disk has room.
+type Server struct {
+	config  *server.Options
+	log     serverLog
+	current atomic.Pointer[server.Server]
+	stop    context.CancelFunc
+	mending sync.WaitGroup
+}
+
+// StartServer returns once the server takes connections.
+func StartServer(options ServerOptions) (*Server, error) {
 	config := &server.Options{
 		ServerName: "braid", JetStream: true, StoreDir: options.Dir, NoSigs: true, DontListen: options.Listen == "",
 		SyncAlways: options.SyncAlways, SyncInterval: SyncInterval, DisableJetStreamBanner: true,
+		Authorization: options.Token, TLSConfig: options.TLS, TLSTimeout: tlsPatience.Seconds(),
 		// A large reply is sent at once, in parts.
 		MaxPending: 256 << 20,
+		// The default is a share of what is free at the start, which a restart on a full disk would find exceeded.
+		JetStreamMaxStore: 1 << 60,
 	}
 	if options.Listen != "" {
 		host, port, err := net.SplitHostPort(options.Listen)
@@ -54,25 +88,87 @@ func StartServer(options ServerOptions) (*server.Server, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the NATS address %q is not a host and port: %w", options.Listen, err)
 		}
+		if options.Token == "" && host != "localhost" && !net.ParseIP(host).IsLoopback() {
+			return nil, fmt.Errorf("the NATS address %s can be reached from other machines, so it needs a token; set BRAID_NATS_TOKEN, or listen on 127.0.0.1", options.Listen)
+		}
 		if config.Host = host; config.Port == 0 {
 			config.Port = server.RANDOM_PORT
 		}
 	}
-	embedded, err := server.NewServer(config)
-	if err != nil {
+	s := &Server{config: config, log: serverLog{options.Logger.Named("nats").Sugar(), make(chan error, 1), make(chan struct{}, 1)}}
+	if err := s.start(); err != nil {
 		return nil, err
 	}
-	log := serverLog{options.Logger.Named("nats").Sugar(), make(chan error, 1)}
-	embedded.SetLoggerV2(log, false, false, false)
+	if address, ok := s.current.Load().Addr().(*net.TCPAddr); ok {
+		config.Port = address.Port
+	}
+	var ctx context.Context
+	ctx, s.stop = context.WithCancel(context.Background())
+	s.mending.Go(func() { s.mend(ctx) })
+	return s, nil
+}
+
+func (s *Server) start() error {
+	embedded, err := server.NewServer(s.config.Clone())
+	if err != nil {
+		return err
+	}
+	embedded.SetLoggerV2(s.log, false, false, false)
 	embedded.Start()
 	select {
-	case err = <-log.fatal:
+	case err = <-s.log.fatal:
 	default:
 		if embedded.ReadyForConnections(time.Minute) {
-			return embedded, nil
+			s.current.Store(embedded)
+			return nil
 		}
 		err = errors.New("it was not ready within a minute")
 	}
 	embedded.Shutdown()
-	return nil, fmt.Errorf("cannot start the embedded NATS server: %w", err)
+	return fmt.Errorf("cannot start the embedded NATS server: %w", err)
+}
+
+func (s *Server) mend(ctx context.Context) {
+	for look := (<-chan time.Time)(nil); ; {
+		select {
+		case <-s.log.faulty:
+			if look == nil {
+				look = time.After(time.Second)
+			}
+		case <-look:
+			if current := s.current.Load(); current.Running() && current.Healthz(nil).Error == "" {
+				look = nil
+				continue
+			}
+			if disk.Room(s.config.StoreDir) == nil {
+				s.log.Warn("restarting the embedded server after a failed write")
+				s.shutDown()
+				if err := s.start(); err != nil {
+					s.log.Error(err)
+				}
+			}
+			look = time.After(time.Second)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (s *Server) shutDown() {
+	s.current.Load().Shutdown()
+	s.current.Load().WaitForShutdown()
+}
+
+// InProcessConn lets a client connect without a socket.
+func (s *Server) InProcessConn() (net.Conn, error) { return s.current.Load().InProcessConn() }
+
+// URL is where other processes connect.
+func (s *Server) URL() string { return s.current.Load().ClientURL() }
+
+// Close stops the server, and waits until its files are written.
+func (s *Server) Close() error {
+	s.stop()
+	s.mending.Wait()
+	s.shutDown()
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -13,57 +14,109 @@ import (
 	"github.com/braidflow/braid/runtime/wire"
 )
 
-// How much of the lifecycle events is kept for consumers that are behind.
+// LifecycleMargin is how much of the lifecycle events is kept for consumers that are behind.
+// Its size is not the stream's max_bytes, which the server would set aside in advance.
+var LifecycleMargin = Margin{Age: 24 * time.Hour, Bytes: 1 << 30}
+
 const (
-	lifecycleAge   = 24 * time.Hour
-	lifecycleBytes = 1 << 30
+	clusterReplicas = 3
+	// A cluster that is starting or electing is given setUpPatience, and asked again after askPatience.
+	setUpPatience = time.Minute
+	askPatience   = 3 * time.Second
 )
 
 // StreamOptions apply when a stream is created.
 type StreamOptions struct {
+	// Replicas defaults to 3 on a cluster, and otherwise to 1.
 	Replicas int
 	// Embedded says that the server is Braid's own, whose settings are known.
 	Embedded bool
+	// Store names the store that new logs are for.
+	Store string
 }
 
-// CreateStreams makes the streams that do not exist yet. None drops anything by itself, but for lifecycle events.
-func CreateStreams(ctx context.Context, l *link.Link, options StreamOptions) error {
-	n := l.Namespace
-	lifecycle := jetstream.StreamConfig{Name: n.LifecycleStream(), Subjects: []string{string(n) + ".runs.>"}, MaxAge: lifecycleAge, MaxBytes: lifecycleBytes}
-	if options.Embedded {
-		// The outbox keeps its rows until the server's periodic sync has passed, so these need no fsync each.
-		lifecycle.PersistMode = jetstream.AsyncPersistMode
-	}
-	configs := []jetstream.StreamConfig{
-		lifecycle,
-		{Name: n.EventStream(), Subjects: []string{n.Event(">")}, Discard: jetstream.DiscardNew},
-		{Name: n.ArchiveStream(), Subjects: []string{string(n) + ".archive.*"}, Discard: jetstream.DiscardNew},
-	}
+// StreamNames lists a namespace's streams.
+func StreamNames(n wire.Namespace) (names []string) {
 	for partition := range wire.Partitions {
-		configs = append(configs, jetstream.StreamConfig{Name: n.LogStream(partition), Subjects: []string{n.Log(partition)}, Discard: jetstream.DiscardNew})
+		names = append(names, n.LogStream(partition))
 	}
-	for _, config := range configs {
-		config.Storage, config.Replicas = jetstream.FileStorage, options.Replicas
-		_, err := l.JetStream.Stream(ctx, config.Name)
-		if errors.Is(err, jetstream.ErrStreamNotFound) {
-			_, err = l.JetStream.CreateStream(ctx, config)
+	return append(names, n.ArchiveStream(), n.EventStream(), n.LifecycleStream())
+}
+
+func (o StreamOptions) config(l *link.Link, name string) jetstream.StreamConfig {
+	n := l.Namespace
+	config := jetstream.StreamConfig{Name: name, Storage: jetstream.FileStorage, Replicas: o.Replicas, Discard: jetstream.DiscardNew}
+	if o.Replicas == 0 {
+		if config.Replicas = 1; l.Conn.ConnectedClusterName() != "" {
+			config.Replicas = clusterReplicas
 		}
-		if err != nil {
-			return fmt.Errorf("cannot set up the stream %s: %w", config.Name, err)
+	}
+	switch name {
+	case n.LifecycleStream():
+		config.Subjects, config.MaxAge, config.Discard = []string{string(n) + ".runs.>"}, LifecycleMargin.Age, jetstream.DiscardOld
+		if o.Embedded {
+			// The outbox keeps its rows until the server's periodic sync has passed, so these need no fsync each.
+			config.PersistMode = jetstream.AsyncPersistMode
+		}
+	case n.EventStream():
+		config.Subjects = []string{n.Event(">")}
+	case n.ArchiveStream():
+		config.Subjects = []string{string(n) + ".archive.*", wire.Parts(string(n) + ".archive.*")}
+	default:
+		partition := slices.Index(StreamNames(n), name)
+		config.Subjects, config.Metadata = []string{n.Log(partition), wire.Parts(n.Log(partition))}, map[string]string{idKey: newID()}
+		if partition == 0 {
+			config.Metadata[storeKey] = o.Store
+		}
+	}
+	return config
+}
+
+// CreateStreams makes the streams that do not exist yet, and refuses a server or stream that could lose data.
+// Several processes may call it at once.
+func CreateStreams(ctx context.Context, l *link.Link, options StreamOptions) error {
+	if err := CheckServer(l.Conn); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, setUpPatience)
+	defer cancel()
+	for _, name := range StreamNames(l.Namespace) {
+		if err := CreateStream(ctx, l, name, options); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+// CreateStream makes or checks one of the namespace's streams.
+func CreateStream(ctx context.Context, l *link.Link, name string, options StreamOptions) error {
+	const pause = 200 * time.Millisecond
+	for wanted := options.config(l, name); ; {
+		asking, cancel := context.WithTimeout(ctx, askPatience)
+		stream, _, err := inspect(asking, l.JetStream, name)
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			stream, err = l.JetStream.CreateStream(asking, wanted)
+		}
+		if cancel(); err == nil {
+			return checkStream(stream.CachedInfo().Config, wanted)
+		}
+		if refusal := explain(l.Conn, wanted, err); refusal != nil {
+			return refusal
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return fmt.Errorf("cannot set up the stream %s with %d replicas; JetStream must be running on that many nodes, or --replicas be lower: %w", name, wanted.Replicas, err)
+		}
+	}
+}
+
 // DeleteStreams removes a namespace's streams, with all that they hold.
 func DeleteStreams(ctx context.Context, l *link.Link) (err error) {
-	n := l.Namespace
-	names := []string{n.LifecycleStream(), n.EventStream(), n.ArchiveStream()}
-	for partition := range wire.Partitions {
-		names = append(names, n.LogStream(partition))
-	}
-	for _, name := range names {
-		err = errors.Join(err, l.JetStream.DeleteStream(ctx, name))
+	for _, name := range StreamNames(l.Namespace) {
+		if failed := l.JetStream.DeleteStream(ctx, name); !errors.Is(failed, jetstream.ErrStreamNotFound) {
+			err = errors.Join(err, failed)
+		}
 	}
 	return err
 }

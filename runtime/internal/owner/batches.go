@@ -48,6 +48,7 @@ func (o *owner) apply(ctx context.Context, deliveries []broker.Delivery) (err er
 		}
 	}
 	_, c.rows = o.ledger.Outbox()
+	o.appliedAt = deliveries[len(deliveries)-1].Time
 	select {
 	case o.commits <- c:
 		return nil

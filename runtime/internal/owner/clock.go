@@ -17,8 +17,9 @@ type clock struct {
 	// set is the log time that the alarm is set for.
 	set time.Time
 	// sent is when the Tick that is on its way left.
-	sent  time.Time
-	ahead time.Duration
+	sent   time.Time
+	resent bool
+	ahead  time.Duration
 }
 
 func (c *clock) now() time.Time { return time.Now().Add(-c.ahead) }
@@ -26,7 +27,11 @@ func (c *clock) now() time.Time { return time.Now().Add(-c.ahead) }
 func (c *clock) observe(batch []broker.Delivery) {
 	for _, delivery := range batch {
 		if delivery.Entry.Tick && !c.sent.IsZero() {
-			c.ahead, c.sent = c.sent.Sub(delivery.Time), time.Time{}
+			// If several are on their way, there is no telling which this is.
+			if !c.resent {
+				c.ahead = c.sent.Sub(delivery.Time)
+			}
+			c.sent = time.Time{}
 		}
 	}
 }
@@ -41,7 +46,7 @@ func (o *owner) keepTime(context.Context) error {
 	switch {
 	case err != nil || next.IsZero():
 	case !next.After(now):
-		c.sent = time.Now()
+		c.sent, c.resent = time.Now(), !c.sent.IsZero()
 		o.log.Drop(&wire.Entry{Tick: true})
 	case !next.Equal(c.set):
 		c.set = next

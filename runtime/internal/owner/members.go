@@ -82,6 +82,10 @@ func (m *members) share(now time.Time) (mine [wire.Partitions]bool) {
 			ids = append(ids, id)
 		}
 	}
+	// If none can reach the store, the shares stay as they are.
+	if fit := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return m.known[id].Unfit }); len(fit) > 0 {
+		ids = fit
+	}
 	slices.Sort(ids)
 	for n := range mine {
 		mine[n] = ids[n%len(ids)] == m.self
@@ -127,6 +131,7 @@ func (s *Supervisor) announce() {
 	for _, o := range s.owners() {
 		member.Partitions = append(member.Partitions, o.partition)
 	}
+	member.Trouble, member.Unfit = s.troubles.describe(s.mine())
 	if s.Link.Conn.IsConnected() {
 		_ = s.Link.Announce(member) // the next heartbeat tries again
 	}

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/braidflow/braid/runtime/internal/store"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
 )
@@ -95,8 +96,10 @@ func (o *owner) publish(ctx context.Context) error {
 	if len(rows) > 0 {
 		through := b.taken
 		b.sending = true
-		sender := newSender(o.link, rows)
-		o.background(ctx, "publish the outbox", sender.send, func() { b.sending, b.sent = false, through })
+		sender, n := newSender(o.link, o.logger, rows), o.link.Namespace
+		o.background(ctx, "publish the outbox", func(ctx context.Context) error {
+			return o.remake(ctx, n.EventStream(), o.remake(ctx, n.LifecycleStream(), sender.send(ctx)))
+		}, func() { b.sending, b.sent = false, through })
 	}
 	return err
 }
@@ -132,7 +135,11 @@ func (o *owner) archive(ctx context.Context) error {
 		b.finished, b.archiveAlarm, through = nil, nil, b.taken
 	}
 	b.archiving = true
+	last, head := o.ledger.last, o.ledger.head
 	o.background(ctx, "archive finished runs", func(ctx context.Context) error {
+		if err := o.confirm(ctx, last, head); err != nil {
+			return err
+		}
 		for ; len(chunks) > 0; chunks = chunks[1:] {
 			seq, err := o.log.Archive(ctx, chunks[0].data)
 			if err == nil {
@@ -145,6 +152,24 @@ func (o *owner) archive(ctx context.Context) error {
 		return nil
 	}, func() { b.archiving, b.archived = false, max(b.archived, through) })
 	return nil
+}
+
+// confirm checks, off the loop, that the store has reached a head in this tenure. A chunk that was
+// packed from a store that had just gone back would lack parts of its runs.
+func (o *owner) confirm(ctx context.Context, last *applied, head store.Head) error {
+	if last != nil {
+		select {
+		case <-last.stored:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	now, err := o.supervisor.Store.Partition(o.partition).Head(ctx)
+	if err == nil && (now.Epoch != head.Epoch || now.Position < head.Position) {
+		err = store.ErrFenced
+		o.fail(err)
+	}
+	return err
 }
 
 // markPublished lets the store drop the rows that are safely in JetStream.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/zap"
 
 	"github.com/braidflow/braid/runtime/internal/broker"
@@ -24,12 +25,13 @@ type owner struct {
 	link       *link.Link
 	log        *broker.Log
 	ledger     *ledger
+	epoch      uint64
 
 	// helpers are the goroutines that talk to the broker; fail ends the tenure.
 	helpers sync.WaitGroup
 	fail    context.CancelCauseFunc
 	// results carries what they have done back to the loop.
-	results   chan func()
+	results   chan func() error
 	newWorker chan struct{}
 
 	commits chan *commit
@@ -43,6 +45,9 @@ type owner struct {
 	outbox   outbox
 	routing  routing
 	chores   int
+	// appliedAt is when the log stored the entry that was applied last.
+	appliedAt time.Time
+	wasBusy   bool
 }
 
 func (o *owner) run(parent context.Context) (err error) {
@@ -50,12 +55,13 @@ func (o *owner) run(parent context.Context) (err error) {
 	ctx, fail := context.WithCancelCause(parent)
 	defer func() { fail(nil); o.helpers.Wait() }()
 	o.link, o.fail, o.watchers = s.Link, fail, map[string][]watcher{}
-	o.results, o.newWorker = make(chan func()), make(chan struct{}, 1)
+	o.results, o.newWorker = make(chan func() error), make(chan struct{}, 1)
 	if err := o.takeOver(ctx); err != nil {
 		return err
 	}
 	deliveries, queries := make(chan broker.Delivery, batchEntries), make(chan *nats.Msg, queryBacklog)
 	position := o.ledger.head.Position
+	o.epoch, o.clock.ahead = o.ledger.head.Epoch, o.log.Ahead
 	o.commits, o.committed = make(chan *commit), make(chan struct{}, 1)
 	o.helpers.Go(func() { fail(o.commitAll(ctx)) })
 	o.helpers.Go(func() { fail(o.log.Follow(ctx, position, deliveries)) })
@@ -101,6 +107,7 @@ func (o *owner) serve(ctx context.Context, deliveries chan broker.Delivery, quer
 	o.serving = true
 	o.releaseHeld()
 	o.outbox.begin(o.ledger)
+	o.helpers.Go(func() { o.keepHouse(ctx) })
 	o.clock.alarm = time.NewTimer(0)
 	chores := time.NewTicker(choreInterval)
 	defer chores.Stop()
@@ -118,7 +125,7 @@ func (o *owner) serve(ctx context.Context, deliveries chan broker.Delivery, quer
 			err = o.answer(ctx, first, queries)
 		case <-o.committed:
 		case result := <-o.results:
-			result()
+			err = result()
 		case <-o.clock.alarm.C:
 			o.clock.set = time.Time{}
 		case <-o.outbox.archiveAlarm:
@@ -126,7 +133,7 @@ func (o *owner) serve(ctx context.Context, deliveries chan broker.Delivery, quer
 		case <-o.newWorker:
 			err = o.announceBacklog()
 		case <-chores.C:
-			err = o.doChores(ctx)
+			err = o.doChores(ctx, len(deliveries) > 0)
 		case <-ctx.Done():
 			err = context.Cause(ctx)
 		}
@@ -143,8 +150,15 @@ func (o *owner) carryOn(ctx context.Context) error {
 	return nil
 }
 
-func (o *owner) doChores(ctx context.Context) error {
+func (o *owner) doChores(ctx context.Context, busy bool) error {
 	o.chores++
+	var now condition
+	// After a lull, the last entry is old though the next is not, so it takes two turns to tell.
+	if busy && o.wasBusy {
+		now.behind = o.clock.now().Sub(o.appliedAt)
+	}
+	o.wasBusy = busy
+	o.supervisor.troubles.set(o.partition, now)
 	o.forgetWatchers()
 	o.markPublished()
 	// An idle owner would not otherwise see that the store has gone back.
@@ -161,22 +175,42 @@ func (o *owner) doChores(ctx context.Context) error {
 func (o *owner) background(ctx context.Context, what string, work func(context.Context) error, done func()) {
 	o.helpers.Go(func() {
 		if o.persist(ctx, what, work) {
-			select {
-			case o.results <- done:
-			case <-ctx.Done():
-			}
+			o.onLoop(ctx, func() error { done(); return nil })
 		}
 	})
 }
 
+// onLoop hands work to the loop, and does not wait for it to be done. Its error ends the tenure.
+func (o *owner) onLoop(ctx context.Context, work func() error) {
+	select {
+	case o.results <- work:
+	case <-ctx.Done():
+	}
+}
+
+// remake makes one of Braid's streams of events again if a fault may mean that it was deleted. It returns the fault.
+func (o *owner) remake(ctx context.Context, stream string, fault error) error {
+	if errors.Is(fault, jetstream.ErrStreamNotFound) || errors.Is(fault, jetstream.ErrNoStreamResponse) {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		_ = broker.CreateStream(ctx, o.link, stream, o.supervisor.Streams) // the fault comes again if this fails
+	}
+	return fault
+}
+
 func (o *owner) persist(ctx context.Context, what string, work func(context.Context) error) bool {
 	const firstPause, lastPause = 50 * time.Millisecond, 2 * time.Second
-	for pause := firstPause; ; pause = min(2*pause, lastPause) {
+	for pause, said := firstPause, ""; ; pause = min(2*pause, lastPause) {
+		began := time.Now()
 		err := work(ctx)
 		if err == nil {
 			return true
 		}
-		if ctx.Err() == nil {
+		if time.Since(began) > 5*lastPause {
+			pause, said = firstPause, ""
+		}
+		if ctx.Err() == nil && err.Error() != said {
+			said = err.Error()
 			o.logger.Warn("cannot "+what+"; trying again", zap.Error(err))
 		}
 		if !sleep(ctx, pause) {

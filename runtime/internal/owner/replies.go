@@ -81,7 +81,12 @@ func (o *owner) answer(ctx context.Context, first *nats.Msg, more chan *nats.Msg
 			answers[i] = &wire.Answer{Error: wire.Errorf(wire.Invalid, "the query cannot be read: %v", err)}
 			continue
 		}
-		if answers[i], err = o.ledger.Query(&query, o.supervisor.members.serves); err != nil {
+		if query.Routed {
+			answers[i], err = o.routed()
+		} else {
+			answers[i], err = o.ledger.Query(&query, o.supervisor.members.serves)
+		}
+		if err != nil {
 			return err
 		}
 		// The backlog is only a hint: the claim that follows goes through the log.

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"go.uber.org/zap"
+
 	"github.com/braidflow/braid/definitions"
 	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/runtime/wire"
@@ -54,50 +56,60 @@ type router struct {
 func (r *router) streamName() string { return cmp.Or(r.Stream, r.owner.link.Namespace.EventStream()) }
 
 func (r *router) run(ctx context.Context) error {
-	stream, err := r.owner.link.JetStream.Stream(ctx, r.streamName())
+	l := r.owner.link
+	stream, after, err := broker.Resume(ctx, l.JetStream, r.streamName(), r.After, r.Stored)
 	if err != nil {
-		return err
+		return r.owner.remake(ctx, l.Namespace.EventStream(), err)
+	}
+	if after < r.After {
+		r.owner.logger.Warn("a stream of events was made anew or has lost its end; reading on from its first new message",
+			zap.String("stream", r.streamName()), zap.Uint64("was", r.After), zap.Uint64("now", after))
+		// That ends the epoch, and so brings a new router.
+		return r.log(ctx, &wire.Events{Epoch: r.epoch, Stream: r.Stream, Through: after, Stored: r.Stored, Rewind: true})
 	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	messages, after := make(chan broker.Message, eventsPerEntry), r.After
+	messages := make(chan broker.Message, eventsPerEntry)
 	r.owner.helpers.Go(func() {
-		fail(broker.Follow(ctx, stream, after, func(msg broker.Message) error {
-			select {
-			case messages <- msg:
-			case <-ctx.Done():
-			}
-			return nil
-		}))
+		fail(broker.Follow(ctx, l.Conn, stream, after, func(msg broker.Message) error { return broker.Pass(ctx, messages, msg, len(msg.Data)) }))
 	})
-	idle := time.NewTicker(idleProgress)
+	idle := time.NewTicker(max(min(idleProgress, r.owner.supervisor.Margin.Age), leastInterval))
 	defer idle.Stop()
-	for through := r.After; ; {
-		batch := &wire.Events{Epoch: r.epoch, Stream: r.Stream, Through: through}
+	for batch := (wire.Events{Epoch: r.epoch, Stream: r.Stream, Through: after}); ; batch.Events = nil {
 		select {
 		case first := <-messages:
-			if r.fill(batch, first, messages); batch.Events == nil {
-				through = batch.Through
+			if r.fill(&batch, first, messages); batch.Events == nil {
 				continue
 			}
 		case <-idle.C:
-			if through == r.After {
+			if batch.Through == r.After {
 				continue
 			}
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
-		if _, err := r.owner.log.Append(ctx, &wire.Entry{Events: batch}); err != nil {
+		if err := r.log(ctx, &batch); err != nil {
 			return err
 		}
-		through, r.After = batch.Through, batch.Through
+		r.After, r.Stored = batch.Through, batch.Stored
 	}
+}
+
+// log waits until the events are applied, so that a flood of them waits in their stream, and not ahead of workers' reports.
+func (r *router) log(ctx context.Context, batch *wire.Events) error {
+	for !r.owner.supervisor.troubles.hasRoom() {
+		if !sleep(ctx, roomInterval) {
+			return context.Cause(ctx)
+		}
+	}
+	_, err := r.owner.link.Append(ctx, r.owner.partition, &wire.Entry{Events: batch})
+	return err
 }
 
 func (r *router) fill(batch *wire.Events, msg broker.Message, more chan broker.Message) {
 	for size := 0; ; msg = <-more {
 		name := msg.Subject
-		if batch.Through = msg.Seq; r.Stream == "" {
+		if batch.Through, batch.Stored = msg.Sequence, msg.Time; r.Stream == "" {
 			name = strings.TrimPrefix(name, r.owner.link.Namespace.Event(""))
 		}
 		if slices.ContainsFunc(r.Patterns, func(pattern string) bool { return definitions.EventMatches(pattern, name) }) {

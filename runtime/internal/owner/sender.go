@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"go.uber.org/zap"
 
 	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/scheduler"
@@ -22,11 +24,12 @@ const (
 // A sender publishes the effects of some rows, in order. After a failure it begins again with the window that failed.
 type sender struct {
 	link    *link.Link
+	logger  *zap.Logger
 	effects []scheduler.Effect
 }
 
-func newSender(l *link.Link, rows []*scheduler.Row) *sender {
-	s := &sender{link: l}
+func newSender(l *link.Link, logger *zap.Logger, rows []*scheduler.Row) *sender {
+	s := &sender{link: l, logger: logger}
 	for _, row := range rows {
 		s.effects = append(s.effects, row.Effects...)
 	}
@@ -64,6 +67,11 @@ func (s *sender) sendWindow(ctx context.Context, effects []scheduler.Effect) err
 		if err == nil {
 			msg.Reply = inbox
 			err = s.link.Conn.PublishMsg(msg)
+		}
+		if errors.Is(err, nats.ErrMaxPayload) {
+			// It could never be sent, and would hold up all that follows.
+			s.logger.Error("an event is larger than the NATS server's max_payload, and is dropped", zap.String("subject", msg.Subject))
+			s.effects = slices.Delete(s.effects, i, i+1)
 		}
 		if err != nil {
 			return err

@@ -25,6 +25,13 @@ type Config struct {
 	// ID names this process among the members.
 	ID       string
 	MaxValue int
+	// Retention is how long finished runs are kept, and Margin how much of the applied log.
+	Retention time.Duration
+	Margin    broker.Margin
+	// Streams says how to make again a stream of events that someone has deleted.
+	Streams broker.StreamOptions
+	// Room, if set, says why the disk can take no new work.
+	Room func() error
 	// Alone says that no other scheduler can exist, so none is waited for at the start.
 	Alone bool
 	// Observe, if set, is told of each batch. It is called by several partitions at once.
@@ -42,7 +49,8 @@ type Batch struct {
 // A Supervisor owns this process's share of the partitions.
 type Supervisor struct {
 	Config
-	members *members
+	members  *members
+	troubles troubles
 
 	mutex   sync.Mutex
 	serving [wire.Partitions]*owner
@@ -78,6 +86,7 @@ func (s *Supervisor) Run(ctx context.Context) error {
 	if !s.Alone && !sleep(ctx, greeting) {
 		return nil
 	}
+	running.Go(func() { s.watchRoom(ctx) })
 	beat := time.NewTicker(heartbeat)
 	defer beat.Stop()
 	for announce := true; ; {
@@ -114,6 +123,9 @@ func (s *Supervisor) Run(ctx context.Context) error {
 	}
 }
 
+// confirmation is how long such a fault must last on an outside server, where a node that is behind may have answered.
+const confirmation = 5 * time.Second
+
 func needsOperator(err error) bool {
 	return errors.Is(err, broker.ErrWrongLog) || errors.Is(err, scheduler.ErrLaterCore)
 }
@@ -122,10 +134,17 @@ func needsOperator(err error) bool {
 func (s *Supervisor) keep(ctx context.Context, partition int, fail context.CancelCauseFunc) {
 	log := s.Logger.With(zap.Int("partition", partition))
 	const firstPause, lastPause = 50 * time.Millisecond, time.Second
+	var alarmed time.Time
+	s.troubles.set(partition, condition{since: time.Now()})
 	for pause := firstPause; ; pause = min(2*pause, lastPause) {
 		began := time.Now()
 		err := (&owner{supervisor: s, partition: partition, logger: log}).run(ctx)
-		if needsOperator(err) {
+		if !needsOperator(err) {
+			alarmed = time.Time{}
+		} else if alarmed.IsZero() {
+			alarmed = time.Now()
+		}
+		if !alarmed.IsZero() && (s.Alone || time.Since(alarmed) > confirmation) {
 			fail(err)
 		}
 		if time.Since(began) > 5*lastPause {
@@ -134,7 +153,7 @@ func (s *Supervisor) keep(ctx context.Context, partition int, fail context.Cance
 		// One that was deposed waits to learn whether the partition is still its to take.
 		if errors.Is(err, errDeposed) {
 			pause = max(pause, heartbeat)
-		} else if ctx.Err() == nil {
+		} else if ctx.Err() == nil && s.troubles.interrupted(partition, err) {
 			log.Warn("scheduling is interrupted, and will resume", zap.Error(err))
 		}
 		if !sleep(ctx, pause) {
@@ -157,10 +176,17 @@ func (s *Supervisor) setServing(o *owner, serving bool) {
 	defer s.mutex.Unlock()
 	if serving {
 		s.serving[o.partition] = o
+		s.troubles.set(o.partition, condition{})
 	} else if s.serving[o.partition] == o {
 		s.serving[o.partition] = nil
 	}
 	signal(s.changed)
+}
+
+func (s *Supervisor) mine() [wire.Partitions]bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.share
 }
 
 func signal(c chan struct{}) {

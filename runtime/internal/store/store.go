@@ -4,6 +4,7 @@ package store
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/braidflow/braid/scheduler"
 )
@@ -11,6 +12,9 @@ import (
 // ErrFenced means that the head is not the one that the caller last saw: another owner has
 // taken over, or the store has lost commits.
 var ErrFenced = errors.New("the store's position or owner has changed")
+
+// ErrFull means that the store has no room for new work.
+var ErrFull = errors.New("the store is full")
 
 // A Head says whose a partition is, and how much of its log the store holds.
 type Head struct {
@@ -24,6 +28,12 @@ type Head struct {
 // A Store holds all the partitions of one namespace.
 type Store interface {
 	Partition(n int) Partition
+	// Room returns ErrFull somewhat before commits would be refused, and any other error if the store cannot be reached.
+	Room(ctx context.Context) error
+	// Saved returns a time before which every commit would outlive a restart of the store. It is zero if none would.
+	Saved(ctx context.Context) (time.Time, error)
+	// Dump hands over, page by page, all that a partition holds at one moment, and returns its head at that moment.
+	Dump(ctx context.Context, n int, emit func(scheduler.Changes) error) (Head, error)
 	Close() error
 }
 

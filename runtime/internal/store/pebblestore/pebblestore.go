@@ -7,11 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/vfs"
 	"go.uber.org/zap"
 
+	"github.com/braidflow/braid/runtime/internal/disk"
 	"github.com/braidflow/braid/runtime/internal/store"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
@@ -24,8 +28,10 @@ const (
 	indexSpace  = 'i'
 )
 
+const diskPoll = 250 * time.Millisecond
+
 type pebbleStore struct {
-	*pebble.DB
+	db         *pebble.DB
 	partitions [wire.Partitions]partition
 }
 
@@ -36,13 +42,21 @@ func (l logger) Infof(format string, args ...any) { l.Debugf(format, args...) }
 
 // Open opens or creates the store in a folder.
 func Open(dir string, log *zap.Logger) (store.Store, error) {
+	var opened atomic.Bool
 	options := &pebble.Options{Logger: logger{log.Sugar()}, MemTableSize: 16 << 20, CacheSize: 64 << 20, MemTableStopWritesThreshold: 4}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
+	// Pebble ends the process if it cannot write, so a write to a full disk waits for room.
+	options.FS = vfs.OnDiskFull(vfs.Default, func() {
+		for opened.Load() && disk.Room(dir) != nil {
+			time.Sleep(diskPoll)
+		}
+	})
 	db, err := pebble.Open(dir, options)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the store in %s: %w", dir, err)
 	}
-	s := &pebbleStore{DB: db}
+	opened.Store(true)
+	s := &pebbleStore{db: db}
 	for n := range s.partitions {
 		s.partitions[n].db, s.partitions[n].number = db, byte(n)
 	}
@@ -50,6 +64,15 @@ func Open(dir string, log *zap.Logger) (store.Store, error) {
 }
 
 func (s *pebbleStore) Partition(n int) store.Partition { return &s.partitions[n] }
+
+// Room leaves the disk to the engine, which watches it for the log's sake too.
+func (s *pebbleStore) Room(context.Context) error { return nil }
+
+func (s *pebbleStore) Saved(context.Context) (time.Time, error) {
+	return time.Now(), s.db.LogData(nil, pebble.Sync)
+}
+
+func (s *pebbleStore) Close() error { return s.db.Close() }
 
 type partition struct {
 	db     *pebble.DB

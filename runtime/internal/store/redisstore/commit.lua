@@ -10,6 +10,17 @@ if (redis.call('GET', KEYS[1]) or '') ~= ARGV[1] then
   return 0
 end
 
+-- The three keys count only together. An empty name keeps the two collections in being, so
+-- that if one is deleted or evicted the partition is rebuilt, and not run on what is left.
+if ARGV[1] == '' then
+  redis.call('UNLINK', KEYS[2], KEYS[3])
+  redis.call('HSET', KEYS[2], '', '')
+  redis.call('ZADD', KEYS[3], 0, '')
+elseif redis.call('EXISTS', KEYS[2], KEYS[3]) < 2 then
+  redis.call('DEL', KEYS[1])
+  return 0
+end
+
 local at = 7
 local function write(command, key, count)
   local stop = at + tonumber(count)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/redis/go-redis/v9"
+	"go.uber.org/zap"
 
 	"github.com/braidflow/braid/runtime/internal/store"
 	"github.com/braidflow/braid/runtime/wire"
@@ -20,26 +21,16 @@ var commitSource string
 var commitScript = redis.NewScript(commitSource)
 
 type redisStore struct {
-	redis.UniversalClient
+	client    redis.UniversalClient
 	namespace wire.Namespace
+	logger    *zap.Logger
 }
 
-// Open connects to Redis.
-func Open(ctx context.Context, url string, namespace wire.Namespace) (store.Store, error) {
-	options, err := redis.ParseURL(url)
-	if err != nil {
-		return nil, fmt.Errorf("the Redis URL: %w", err)
-	}
-	client := redis.NewClient(options)
-	if err := client.Ping(ctx).Err(); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot reach Redis at %s: %w", options.Addr, err), client.Close())
-	}
-	return redisStore{client, namespace}, nil
-}
+func (s *redisStore) Partition(n int) store.Partition { return s.partition(n) }
 
-func (s redisStore) Partition(n int) store.Partition {
+func (s *redisStore) partition(n int) *partition {
 	prefix := fmt.Sprintf("%s:{%s:%d}:", s.namespace, s.namespace, n)
-	return &partition{s.UniversalClient, prefix + "head", prefix + "records", prefix + "index"}
+	return &partition{s.client, prefix + "head", prefix + "records", prefix + "index"}
 }
 
 type partition struct {
@@ -68,6 +59,10 @@ func (p *partition) Get(ctx context.Context, keys []string) ([][]byte, error) {
 
 func (p *partition) Scan(ctx context.Context, r scheduler.Range) ([]string, error) {
 	first, last, direction := "["+r.From, "("+r.To, []any{}
+	if r.From == "" {
+		// The empty member is commit.lua's own.
+		first = "("
+	}
 	if r.Reverse {
 		first, last, direction = last, first, []any{"REV"}
 	}
@@ -93,8 +88,13 @@ func (p *partition) Commit(ctx context.Context, from, to store.Head, changes sch
 		args = append(args, &changes.Remove[i])
 	}
 	written, err := commitScript.Run(ctx, p.client, []string{p.head, p.records, p.index}, args...).Bool()
-	if err == nil && !written {
+	switch {
+	case err == nil && !written:
 		return store.ErrFenced
+	case redis.IsOOMError(err):
+		return fmt.Errorf("%w: Redis has reached its maxmemory", store.ErrFull)
+	case redis.HasErrorPrefix(err, "MISCONF"):
+		return fmt.Errorf("%w: Redis cannot write to its disk: %w", store.ErrFull, err)
 	}
 	return err
 }

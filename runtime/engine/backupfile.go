@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"bufio"
+	"compress/gzip"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/braidflow/braid/runtime/internal/store"
+	"github.com/braidflow/braid/runtime/wire"
+	"github.com/braidflow/braid/scheduler"
+)
+
+// A backup is one line of text, and then a gzip stream of gob-encoded pieces.
+const (
+	backupFormat = 1
+	backupLine   = "braid backup %d store %d rules %d namespace %s\n"
+)
+
+// A piece holds one of: a page of a partition, the head that ends it, the description of a stream, or a chunk of that stream.
+type piece struct {
+	Partition int
+	Put       []scheduler.Pair
+	Add       []string
+	Head      store.Head
+	// Last marks the piece that has the head.
+	Last bool
+
+	Stream, Chunk []byte
+}
+
+func writeBackup(to io.Writer, namespace wire.Namespace, fill func(write func(piece) error) error) error {
+	if _, err := fmt.Fprintf(to, backupLine, backupFormat, store.Format, scheduler.Version, namespace); err != nil {
+		return err
+	}
+	packed, _ := gzip.NewWriterLevel(to, gzip.BestSpeed) // the level is valid
+	encoder := gob.NewEncoder(packed)
+	// A backup that failed is left without gzip's ending, so that it cannot pass for a whole one.
+	if err := fill(func(p piece) error { return encoder.Encode(p) }); err != nil {
+		return err
+	}
+	return packed.Close()
+}
+
+func readBackup(from io.Reader, namespace wire.Namespace, use func(*piece) error) error {
+	buffered := bufio.NewReader(from)
+	line, _ := buffered.ReadSlice('\n') // what is no such line fails below
+	var format, layout, rules int
+	var made wire.Namespace
+	switch count, _ := fmt.Sscanf(string(line), backupLine, &format, &layout, &rules, &made); {
+	case format > backupFormat || layout > store.Format || rules > scheduler.Version:
+		return fmt.Errorf("%w: upgrade Braid to read this backup", scheduler.ErrLaterCore)
+	case count < 4:
+		return errors.New("this is not a backup of Braid")
+	case made != namespace:
+		return fmt.Errorf("the backup is of the namespace %q; give --namespace %s", made, made)
+	}
+	unpacked, err := gzip.NewReader(buffered)
+	for decoder := gob.NewDecoder(unpacked); err == nil; {
+		var p piece
+		if err = decoder.Decode(&p); errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil && (p.Partition < 0 || p.Partition >= wire.Partitions) {
+			err = fmt.Errorf("it has a partition %d", p.Partition)
+		}
+		if err == nil {
+			if err := use(&p); err != nil {
+				return err
+			}
+		}
+	}
+	return fmt.Errorf("the backup is damaged or cut short: %w", err)
+}

@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/nats-io/nats.go"
+
+	"github.com/braidflow/braid/runtime/client"
+	"github.com/braidflow/braid/runtime/internal/broker"
+	"github.com/braidflow/braid/runtime/internal/store"
+	"github.com/braidflow/braid/runtime/internal/store/pebblestore"
+	"github.com/braidflow/braid/runtime/internal/store/redisstore"
+	"github.com/braidflow/braid/runtime/link"
+)
+
+// usesFolder reports whether anything is kept in the data folder.
+func (c *Config) usesFolder() bool { return c.NATS == "" || c.Redis == "" && !c.NoScheduler }
+
+func (e *Engine) openDataDir(context.Context) (err error) {
+	c := &e.config
+	if !c.usesFolder() {
+		return nil
+	}
+	if c.DataDir == "" {
+		if c.DataDir, err = os.MkdirTemp("", "braid-"); err != nil {
+			return err
+		}
+		e.onClose(func() error { return os.RemoveAll(c.DataDir) })
+	}
+	if err := os.MkdirAll(c.DataDir, 0o700); err != nil {
+		return fmt.Errorf("cannot make the data folder: %w", err)
+	}
+	// The NATS server does not lock its folder.
+	lock := flock.New(filepath.Join(c.DataDir, "lock"))
+	if locked, err := lock.TryLock(); err != nil {
+		return fmt.Errorf("cannot lock the data folder: %w", err)
+	} else if !locked {
+		return fmt.Errorf("another Braid is using the data folder %s; stop it first", c.DataDir)
+	}
+	e.onClose(lock.Close)
+	return nil
+}
+
+func (e *Engine) connect(context.Context) error {
+	c := &e.config
+	secure, err := c.NATSTLS.load()
+	if err != nil {
+		return err
+	}
+	var options []nats.Option
+	if c.NATSToken != "" {
+		options = append(options, nats.Token(c.NATSToken))
+	}
+	if c.NATS != "" {
+		if secure != nil {
+			options = append(options, nats.Secure(secure))
+		}
+		if c.NATSCredentials != "" {
+			options = append(options, nats.UserCredentials(c.NATSCredentials))
+		}
+		options = slices.Concat(options, c.NATSOptions)
+	} else {
+		if secure != nil && secure.Certificates == nil {
+			return errors.New("TLS on the embedded NATS listener needs a certificate and its key")
+		}
+		server, err := broker.StartServer(broker.ServerOptions{
+			Dir: filepath.Join(c.DataDir, "nats"), Listen: c.NATSListen, Token: c.NATSToken, TLS: secure, SyncAlways: c.Sync == SyncAlways, Logger: c.Logger,
+		})
+		if err != nil {
+			return err
+		}
+		e.onClose(server.Close)
+		// A connection within the process cannot be cut, so it needs no pings to find out.
+		if options = append(options, nats.InProcessServer(server), nats.PingInterval(time.Hour)); c.NATSListen != "" {
+			e.NATSURL = server.URL()
+		}
+	}
+	l, err := link.Dial(c.NATS, c.Namespace, options...)
+	if err != nil {
+		return err
+	}
+	e.Client = client.New(l)
+	e.onClose(func() error { l.Close(); return nil })
+	return nil
+}
+
+func (e *Engine) embeddedStoreDir() string {
+	return filepath.Join(e.config.DataDir, "store", string(e.Link().Namespace))
+}
+
+func (e *Engine) openStore(ctx context.Context) (err error) {
+	c := &e.config
+	var opened store.Store
+	if c.Redis == "" {
+		if e.storeName, err = e.nameFolder(); err == nil {
+			opened, err = pebblestore.Open(e.embeddedStoreDir(), c.Logger)
+		}
+	} else {
+		options := redisstore.Options{URL: c.Redis, Namespace: e.Link().Namespace, Logger: c.Logger}
+		if options.TLS, err = c.RedisTLS.load(); err == nil {
+			e.storeName = redisName
+			opened, err = redisstore.Open(ctx, options)
+		}
+	}
+	if err == nil {
+		e.store = opened
+		e.onClose(opened.Close)
+	}
+	return err
+}
+
+func (e *Engine) streamOptions() broker.StreamOptions {
+	return broker.StreamOptions{Replicas: e.config.Replicas, Embedded: e.config.NATS == "", Store: e.storeName}
+}
+
+func (e *Engine) createStreams(ctx context.Context) error {
+	return broker.CreateStreams(ctx, e.Link(), e.streamOptions())
+}

@@ -1,0 +1,116 @@
+package broker
+
+import (
+	"context"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/braidflow/braid/runtime/link"
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+// A Margin says how much a stream keeps of what is no longer needed.
+type Margin struct {
+	Age   time.Duration
+	Bytes int64
+}
+
+// leastAge is kept whatever its size, since a store that fails over is seconds behind.
+const leastAge = time.Minute
+
+// cut returns the first sequence to keep.
+func (m Margin) cut(ctx context.Context, stream jetstream.Stream, subject string) (uint64, error) {
+	info := stream.CachedInfo()
+	byAge, err := firstSince(ctx, stream, subject, info.TimeStamp.Add(-m.Age))
+	if err != nil || info.State.Bytes <= uint64(m.Bytes) {
+		return byAge, err
+	}
+	recent, err := firstSince(ctx, stream, subject, info.TimeStamp.Add(-min(leastAge, m.Age/10)))
+	// Messages differ in size, so each turn goes only part of the way.
+	share := max(float64(m.Bytes)/float64(info.State.Bytes), 0.75)
+	bySize := info.State.LastSeq + 1 - uint64(share*float64(info.State.Msgs))
+	return max(byAge, min(bySize, recent)), err
+}
+
+// purge removes what is before a sequence: on one subject, or with none, on all.
+func purge(ctx context.Context, stream jetstream.Stream, subject string, before uint64) error {
+	if before <= max(stream.CachedInfo().State.FirstSeq, 1) {
+		return nil
+	}
+	return stream.Purge(ctx, jetstream.WithPurgeSequence(before), jetstream.WithPurgeSubject(subject))
+}
+
+// Trim drops the entries before a position that are beyond the margin. It returns the broker's time.
+func (l *Log) Trim(ctx context.Context, position uint64, margin Margin) (time.Time, error) {
+	stream, info, err := inspect(ctx, l.link.JetStream, l.name)
+	if err != nil {
+		return time.Time{}, err
+	}
+	subject := l.link.Namespace.Log(l.partition)
+	cut, err := margin.cut(ctx, stream, subject)
+	if cut = min(cut, position); err != nil || cut <= info.State.FirstSeq {
+		return info.TimeStamp, err
+	}
+	kept, err := stream.GetMsg(ctx, cut)
+	if err != nil {
+		return info.TimeStamp, err
+	}
+	part, err := firstSince(ctx, stream, wire.Parts(subject), kept.Time.Add(-link.PartsWindow))
+	if err == nil && part < cut {
+		err = purge(ctx, stream, subject, cut)
+	}
+	if err == nil {
+		err = purge(ctx, stream, "", min(cut, part))
+	}
+	return info.TimeStamp, err
+}
+
+// TrimArchive drops the chunks before oldest (0 if no run is left) that a replay of the log could not read either:
+// those that were older than age when its first entry was stored.
+func (l *Log) TrimArchive(ctx context.Context, oldest uint64, age time.Duration) error {
+	_, log, err := inspect(ctx, l.link.JetStream, l.name)
+	if err != nil {
+		return err
+	}
+	archive, _, err := inspect(ctx, l.link.JetStream, l.link.Namespace.ArchiveStream())
+	if err != nil {
+		return err
+	}
+	subject, since := l.link.Namespace.Archive(l.partition), log.State.FirstTime.Add(-age)
+	if oldest > 0 {
+		if chunk, err := next(ctx, archive, subject, oldest); err != nil {
+			return err
+		} else if chunk != nil && chunk.Time.Before(since) {
+			since = chunk.Time
+		}
+	}
+	if err := purgeOlder(ctx, archive, subject, since); err != nil {
+		return err
+	}
+	return purgeOlder(ctx, archive, wire.Parts(subject), since.Add(-link.PartsWindow))
+}
+
+func purgeOlder(ctx context.Context, stream jetstream.Stream, subject string, since time.Time) error {
+	if first, err := next(ctx, stream, subject, 1); first == nil || !first.Time.Before(since) {
+		return err
+	}
+	cut, err := firstSince(ctx, stream, subject, since)
+	if err != nil {
+		return err
+	}
+	return purge(ctx, stream, subject, cut)
+}
+
+// TrimStream drops the messages through a sequence that are beyond the margin.
+func TrimStream(ctx context.Context, l *link.Link, name string, through uint64, margin Margin) error {
+	stream, _, err := inspect(ctx, l.JetStream, name)
+	if err != nil {
+		return err
+	}
+	cut, err := margin.cut(ctx, stream, ">")
+	if err != nil {
+		return err
+	}
+	return purge(ctx, stream, "", min(cut-1, through)+1)
+}

@@ -1,0 +1,123 @@
+package owner
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/braidflow/braid/runtime/internal/broker"
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+// The longest pauses between two turns of each chore. Short margins and retentions shorten them.
+const (
+	trimInterval   = 15 * time.Second
+	expireInterval = 10 * time.Minute
+	leastInterval  = 50 * time.Millisecond
+)
+
+// A housekeeper drops what is no longer needed. It works beside the owner's loop, and costs a batch nothing.
+type housekeeper struct {
+	*owner
+	// seen is a position that the store had at seenAt. It becomes safe once the store has saved all up to then.
+	seen, safe uint64
+	seenAt     time.Time
+	expiredAt  time.Time
+}
+
+func (o *owner) keepHouse(ctx context.Context) {
+	h, s := &housekeeper{owner: o}, o.supervisor
+	for interval := max(min(trimInterval, s.Margin.Age/10, s.Retention/10), leastInterval); sleep(ctx, interval); {
+		if err := h.tidy(ctx); err != nil && ctx.Err() == nil {
+			o.logger.Warn("old data was not removed; the next turn tries again", zap.Error(err))
+		}
+	}
+}
+
+func (h *housekeeper) tidy(ctx context.Context) error {
+	if err := h.findSafePosition(ctx); err != nil {
+		return err
+	}
+	now, err := h.log.Trim(ctx, h.safe, h.supervisor.Margin)
+	if err == nil && time.Since(h.expiredAt) > min(expireInterval, h.supervisor.Retention/10) {
+		err = h.expire(ctx, now)
+	}
+	if h.partition == 0 {
+		err = errors.Join(err, h.trimEvents(ctx))
+	}
+	return err
+}
+
+func (h *housekeeper) findSafePosition(ctx context.Context) error {
+	state := h.supervisor.Store
+	head, err := state.Partition(h.partition).Head(ctx)
+	if err != nil || head.Epoch != h.epoch || head.Position == h.safe {
+		return err
+	}
+	now := time.Now()
+	saved, err := state.Saved(ctx)
+	if err == nil && !saved.Before(h.seenAt) {
+		h.safe, h.seen, h.seenAt = h.seen, head.Position, now
+	}
+	return err
+}
+
+func (h *housekeeper) expire(ctx context.Context, now time.Time) error {
+	s := h.supervisor
+	for more := true; more; {
+		reply, err := h.link.Append(ctx, h.partition, &wire.Entry{Expire: now.Add(-s.Retention)})
+		if err != nil {
+			return err
+		}
+		more = reply.Count > 0
+	}
+	h.expiredAt = time.Now()
+	found := make(chan uint64, 1)
+	h.onLoop(ctx, func() error {
+		oldest, _, err := h.ledger.OldestChunk()
+		if err == nil {
+			err = h.ledger.verify(ctx)
+		}
+		if err == nil {
+			found <- oldest
+		}
+		return err
+	})
+	select {
+	case oldest := <-found:
+		return h.log.TrimArchive(ctx, oldest, s.Retention+s.Margin.Age)
+	case <-ctx.Done():
+		return nil
+	}
+}
+
+// trimEvents looks after the streams that the partitions share.
+func (h *housekeeper) trimEvents(ctx context.Context) error {
+	n, routed := h.link.Namespace, uint64(math.MaxUint64)
+	if err := broker.TrimStream(ctx, h.link, n.LifecycleStream(), routed, broker.LifecycleMargin); err != nil {
+		return err
+	}
+	for partition := range wire.Partitions {
+		answer, err := h.link.Ask(ctx, partition, &wire.Query{Routed: true})
+		if err != nil {
+			return err
+		}
+		if answer.Routed != nil {
+			routed = min(routed, *answer.Routed)
+		}
+	}
+	return broker.TrimStream(ctx, h.link, n.EventStream(), routed, h.supervisor.Margin)
+}
+
+func (o *owner) routed() (*wire.Answer, error) {
+	feeds, err := o.ledger.Feeds()
+	for _, feed := range feeds {
+		if feed.Stream == "" {
+			return &wire.Answer{Routed: &feed.After}, nil
+		}
+	}
+	return &wire.Answer{}, err
+}
