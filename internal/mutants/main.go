@@ -20,7 +20,7 @@ var mutants = []mutant{
 	{"a join starts one predecessor early", "scheduler/joins.go", "case s.Settled == all && s.Taken > 0:", "case s.Settled >= all-1 && s.Taken > 0:"},
 	{"the result of a superseded attempt is taken", "scheduler/exchange.go", "if s.State == record.Leased || s.State == record.Callback {", "if s.State >= record.Leased {"},
 	{"a repeated letter is applied again", "scheduler/children.go", "mail.First+uint64(i) != c.meta.Received[mail.From]+1", "i < 0"},
-	{"a repeated event is applied again", "scheduler/triggers.go", "state.Get[record.Mark](c.state, eventKey(id, event.ID)) != nil", "false"},
+	{"a repeated event is applied again", "scheduler/triggers.go", "eventKey(id, event.ID)) != nil", "eventKey(id, event.ID)) != nil && id == \"\""},
 	{"a changed page is not written", "scheduler/run.go", "if write && !p.dirty {", "if write && !p.dirty && n > 1 {"},
 	{"a finished run keeps its slot", "scheduler/lifecycle.go", "\tr.leave()\n", ""},
 	{"an index key outlives its step", "scheduler/frames.go", "\t\tr.unindex(s)\n", ""},
