@@ -102,16 +102,30 @@ export function CardView({ nodes, shape, layout, marks, selected, onSelect, edit
       onPaneClick={() => choose("")}
       onConnect={({ source, target }) => editing?.connect(source, target)}
       isValidConnection={({ source, target }) => source !== target}
-      onDelete={(gone) => editing?.remove(gone.nodes.map((node) => node.id), gone.edges.flatMap((line) => line.data?.edge ?? []))}
+      onDelete={(gone) =>
+        editing?.remove(
+          gone.nodes.map((node) => node.id),
+          gone.edges.flatMap((line) => line.data?.edge ?? []),
+        )
+      }
       onDragOver={(event) => {
         if (editing && event.dataTransfer.types.includes(paletteDragType)) event.preventDefault();
       }}
       onDrop={onDrop}
     >
       <Background gap={20} color="var(--dots)" />
-      <Camera layout={layout} held={pins.size > 0} focus={pins.has(selected) ? undefined : layout.corners.get(selected)}>
+      <Camera
+        layout={layout}
+        held={pins.size > 0}
+        focus={pins.has(selected) ? undefined : layout.corners.get(selected)}
+      >
         {editing && (
-          <IconButton icon={WandSparkles} label="Tidy the layout" disabled={pins.size === 0} onClick={() => setPins(new Map())} />
+          <IconButton
+            icon={WandSparkles}
+            label="Tidy the layout"
+            disabled={pins.size === 0}
+            onClick={() => setPins(new Map())}
+          />
         )}
       </Camera>
     </ReactFlow>

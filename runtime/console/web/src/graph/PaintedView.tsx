@@ -66,7 +66,12 @@ function Canvases({ view }: { view: ViewProps }) {
   return (
     <>
       {colours && <Edges view={view} frame={frame} colour={colours.edge} />}
-      <canvas ref={canvas} className="painted" role="img" aria-label={`A graph of ${plural(view.nodes.length, "node")}`} />
+      <canvas
+        ref={canvas}
+        className="painted"
+        role="img"
+        aria-label={`A graph of ${plural(view.nodes.length, "node")}`}
+      />
     </>
   );
 }

@@ -14,7 +14,8 @@ function useMatches(text: string) {
   const known = [...places, ...flows.map(({ flow }) => ({ href: flowPage(flow), title: flow, icon: Workflow }))];
   const matches = known.filter(({ title }) => title.toLowerCase().includes(text.toLowerCase())).slice(0, 9);
   if (runID.test(text)) matches.push({ href: runPage(text), title: `Open the run ${text}`, icon: Activity });
-  if (text) matches.push({ href: withParams("/runs", { key: text }), title: `Runs with the key ${text}`, icon: Search });
+  if (text)
+    matches.push({ href: withParams("/runs", { key: text }), title: `Runs with the key ${text}`, icon: Search });
   return matches;
 }
 
@@ -57,7 +58,14 @@ export function Jump({ onClose }: { onClose: () => void }) {
         />
         <div id="jump" role="listbox">
           {matches.map(({ href, title, icon: Icon }, i) => (
-            <div key={href} id={`jump-${i}`} role="option" className="nav-item" aria-selected={i === active} onClick={() => go(i)}>
+            <div
+              key={href}
+              id={`jump-${i}`}
+              role="option"
+              className="nav-item"
+              aria-selected={i === active}
+              onClick={() => go(i)}
+            >
               <Icon aria-hidden />
               <span className="clip">{title}</span>
             </div>

@@ -31,12 +31,23 @@ export function SignIn() {
         <img src={logo} alt="" />
         <h1>Sign in to Braid</h1>
         <p className="muted">This server needs an access token. Whoever runs it can give you one.</p>
-        <TextInput label="Token" type="password" autoComplete="current-password" autoFocus value={token} onChange={setToken} />
+        <TextInput
+          label="Token"
+          type="password"
+          autoComplete="current-password"
+          autoFocus
+          value={token}
+          onChange={setToken}
+        />
         <label className="row">
           <input type="checkbox" checked={remember} onChange={(event) => setRemember(event.target.checked)} />
           Stay signed in on this device
         </label>
-        {error && <Notice tone="failed">{hasStatus(error, 401) ? "The server does not know this token." : error.message}</Notice>}
+        {error && (
+          <Notice tone="failed">
+            {hasStatus(error, 401) ? "The server does not know this token." : error.message}
+          </Notice>
+        )}
         <Button type="submit" tone="primary" disabled={isPending || !token.trim()}>
           Sign in
         </Button>

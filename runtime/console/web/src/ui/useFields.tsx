@@ -20,7 +20,12 @@ function FieldInput({ field, ...control }: { field: Field; value: string; onChan
   const props = { label: field.name, hint: field.description, required: field.required, ...control };
   const choices: Option[] | undefined =
     field.enum?.map((choice) => [writeJSON(choice), display(choice)]) ??
-    (field.type === "boolean" ? [["true", "Yes"], ["false", "No"]] : undefined);
+    (field.type === "boolean"
+      ? [
+          ["true", "Yes"],
+          ["false", "No"],
+        ]
+      : undefined);
   const pattern = patterns[field.type ?? ""];
   if (choices) return <Select {...props} options={[["", "Choose…"], ...choices]} />;
   if (isText(field)) return <TextInput {...props} />;
