@@ -1,0 +1,10 @@
+import { execFileSync } from "node:child_process";
+import { resolve } from "node:path";
+
+export const root = resolve(import.meta.dirname, "../../../../..");
+export const binary = resolve(import.meta.dirname, "../../node_modules/.cache/braid");
+
+/** Builds the binary, which embeds ../dist as it now stands. */
+export default function build() {
+  execFileSync("go", ["build", "-buildvcs=false", "-o", binary, "./cmd/braid"], { cwd: root, stdio: "inherit" });
+}

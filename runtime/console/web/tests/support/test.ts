@@ -1,0 +1,39 @@
+import { test as base, expect, type Page } from "@playwright/test";
+import { Braid } from "./braid";
+import { serve } from "./server";
+
+interface Fixtures {
+  /** More flags for `braid serve`. */
+  flags: string[];
+  server: Awaited<ReturnType<typeof serve>>;
+  braid: Braid;
+}
+
+/** Each test has a server of its own. It fails if the page throws, breaks its policy or calls another origin. */
+export const test = base.extend<Fixtures>({
+  flags: [[], { option: true }],
+  server: async ({ flags }, use) => {
+    const server = await serve(flags);
+    await use(server);
+    await server.stop();
+  },
+  braid: ({ server }, use) => use(new Braid(server.url)),
+  baseURL: ({ server }, use) => use(server.url),
+  page: async ({ page, server }, use) => {
+    const faults: string[] = [];
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("console", (message) => {
+      if (message.text().includes("Content Security Policy")) faults.push(message.text());
+    });
+    page.on("request", (request) => {
+      if (new URL(request.url()).origin !== server.url) faults.push(`asked for ${request.url()}`);
+    });
+    await use(page);
+    expect(faults).toEqual([]);
+  },
+});
+
+/** A node's card in the graph. Its accessible name is "TITLE, STATUS". */
+export const card = (page: Page, id: string) => page.getByTestId(`rf__node-${id}`);
+
+export { expect };
