@@ -92,7 +92,7 @@ func (w *Worker) compose(part *partition, claims map[*pool]int) *wire.Exchange {
 		}
 	}
 	exchange := &wire.Exchange{Worker: w.id, Reports: part.reports[:count], Renew: part.renew}
-	part.reports, part.renew = slices.Clone(part.reports[count:]), nil
+	part.reports, part.renew = append(make([]wire.Report, 0, count), part.reports[count:]...), nil
 	for _, p := range w.pools {
 		if slots := claims[p]; slots > 0 {
 			exchange.Claims = append(exchange.Claims, wire.Claim{Type: p.Type, Refs: p.Refs, Max: slots, LeaseMS: w.config.Lease.Milliseconds()})

@@ -73,7 +73,7 @@ func (c *Core) Pack(finished []Finished) (chunk []byte, packed []wire.ArchivedRu
 func (c *Core) archived(entry *wire.Archived) {
 	keys := make([]string, len(entry.Runs))
 	for i, run := range entry.Runs {
-		keys[i] = runKey(run.ID)
+		keys[i] = run.ID
 	}
 	c.state.Prefetch(keys...)
 	shelf := &record.Shelf{Seq: entry.Seq}
@@ -83,7 +83,7 @@ func (c *Core) archived(entry *wire.Archived) {
 				c.state.Delete(key)
 			}
 			r.Body, r.Archive, r.pages, r.history = nil, entry.Seq, nil, nil
-			c.state.Shelve(r.key, r)
+			c.state.Shelve(r.id, r)
 			shelf.Runs = append(shelf.Runs, r.id)
 		}
 	}
@@ -115,12 +115,12 @@ func (c *Core) readable(id string) (*run, *wire.Error) {
 		return nil, wire.Errorf(wire.NotFound, "the archive no longer holds the run %q", id)
 	}
 	packed := c.chunk.Runs[at]
-	r := state.Decode[run](header.key, packed.Header)
+	r := state.Decode[run](id, packed.Header)
 	r.frozen = make(map[string][]byte, len(packed.Parts))
 	for _, part := range packed.Parts {
 		r.frozen[part.Key] = part.Data
 	}
-	c.adopt(r, id, header.key)
+	c.adopt(r, id)
 	return r.withFlow(), nil
 }
 
@@ -140,11 +140,11 @@ func (r *run) thaw() {
 func (c *Core) expire(before int64) (dropped int) {
 	for _, key := range c.state.Scan(Range{From: shelfIndex, To: shelfIndex + ordered(before), Limit: shelvesPerEntry}) {
 		shelf := state.Get[record.Shelf](c.state, key)
-		c.prefetchRuns(shelf.Runs)
+		c.state.Prefetch(shelf.Runs...)
 		for _, id := range shelf.Runs {
 			if r := c.header(id); r != nil && r.Archive == shelf.Seq {
 				r.unlist()
-				for _, mark := range append(r.Marks, r.key) {
+				for _, mark := range append(r.Marks, r.id) {
 					c.state.Delete(mark)
 				}
 			}

@@ -223,7 +223,7 @@ func (c *Core) prefetch(batch []Logged) {
 		for i := range entry.Starts {
 			start := &entry.Starts[i]
 			if start.Run <= c.lastStored {
-				keys = append(keys, runKey(start.Run))
+				keys = append(keys, start.Run)
 			}
 			keys = append(keys, startMarks(start)...)
 		}
@@ -231,8 +231,8 @@ func (c *Core) prefetch(batch []Logged) {
 			var last string
 			for i := range entry.Exchange.Reports {
 				token := entry.Exchange.Reports[i].Token
-				if id := token[:min(len(token), wire.RunIDLength)]; id != last && !c.state.Cached(runKey(id)) {
-					last, keys = id, append(keys, runKey(id))
+				if id := token[:min(len(token), wire.RunIDLength)]; id != last && !c.state.Cached(id) {
+					last, keys = id, append(keys, id)
 				}
 			}
 			reports += len(entry.Exchange.Reports)

@@ -192,7 +192,7 @@ func (c *Core) eachStep(keys []string, visit func(*run, *step)) {
 	for i, key := range keys {
 		runs[i], _ = parseStepName(key)
 	}
-	c.prefetchRuns(runs)
+	c.state.Prefetch(runs...)
 	for _, key := range keys {
 		id, index := parseStepName(key)
 		if r := c.run(id); r != nil {

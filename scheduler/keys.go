@@ -25,7 +25,8 @@ const (
 	refusalIndex = "x/"
 )
 
-func runKey(id string) string { return "r" + id }
+// isRunKey reports whether a text can be a run's id, which is also the key of its record.
+func isRunKey(id string) bool { return len(id) == wire.RunIDLength && strings.IndexByte(id, '/') < 0 }
 
 // Parts of a run, which are numbered from 1.
 const (

@@ -41,20 +41,12 @@ func (c *Core) listRuns(filter *wire.RunFilter) []wire.Run {
 	}
 	slices.SortFunc(ids, func(a, b string) int { return strings.Compare(b, a) })
 	ids = ids[:min(len(ids), filter.Size())]
-	c.prefetchRuns(ids)
+	c.state.Prefetch(ids...)
 	runs := make([]wire.Run, len(ids))
 	for i, id := range ids {
 		runs[i] = c.header(id).summary()
 	}
 	return runs
-}
-
-func (c *Core) prefetchRuns(ids []string) {
-	keys := make([]string, len(ids))
-	for i, id := range ids {
-		keys[i] = runKey(id)
-	}
-	c.state.Prefetch(keys...)
 }
 
 func (c *Core) runsByKey(filter *wire.RunFilter) (ids []string) {

@@ -142,7 +142,7 @@ func (c *Core) dequeue(q *record.Queue) (*run, *step) {
 		row := state.Get[record.QueueRow](c.state, queueRowKey(q.Head))
 		for q.Offset < len(row.Places) {
 			place := row.Places[q.Offset]
-			if !c.state.Cached(runKey(place.Run)) {
+			if !c.state.Cached(place.Run) {
 				c.prefetchPlaces(row.Places[q.Offset:])
 			}
 			q.Offset++
@@ -157,7 +157,7 @@ func (c *Core) dequeue(q *record.Queue) (*run, *step) {
 func (c *Core) prefetchPlaces(places []record.Place) {
 	var keys []string
 	for _, place := range places {
-		if keys = append(keys, runKey(place.Run)); place.Step >= pageSize {
+		if keys = append(keys, place.Run); place.Step >= pageSize {
 			keys = append(keys, partKey(pagePart, place.Run, place.Step/pageSize))
 		}
 	}

@@ -18,8 +18,8 @@ const pageSize = 16
 // A run is a stored run, with what is known about it while a batch uses it.
 type run struct {
 	record.Run
-	c       *Core
-	id, key string
+	c  *Core
+	id string
 	// frozen holds the parts of a run that was read from the archive.
 	frozen  map[string][]byte
 	history *timeline
@@ -38,13 +38,12 @@ type page struct {
 
 // header returns a run, which has no Body if it is archived, or nil.
 func (c *Core) header(id string) *run {
-	key := runKey(id)
-	if id > c.lastStored && !c.state.Cached(key) {
+	if !isRunKey(id) || id > c.lastStored && !c.state.Cached(id) {
 		return nil
 	}
-	r := state.Get[run](c.state, key)
+	r := state.Get[run](c.state, id)
 	if r != nil {
-		c.adopt(r, id, key)
+		c.adopt(r, id)
 	}
 	return r
 }
@@ -57,9 +56,9 @@ func (c *Core) run(id string) *run {
 	return nil
 }
 
-func (c *Core) adopt(r *run, id, key string) {
+func (c *Core) adopt(r *run, id string) {
 	if r.c == nil {
-		r.c, r.key, r.id = c, key, key[len(key)-len(id):]
+		r.c, r.id = c, id
 	}
 	if !r.loaded {
 		r.loaded, c.loaded = true, append(c.loaded, r)
@@ -83,7 +82,7 @@ func (r *run) status() wire.Status { return wire.Status(r.Status) }
 func (r *run) touch() {
 	if !r.dirty {
 		r.dirty = true
-		r.c.state.Put(r.key, r)
+		r.c.state.Put(r.id, r)
 	}
 	if !r.awake {
 		r.awake, r.c.awake = true, append(r.c.awake, r)

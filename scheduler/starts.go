@@ -90,12 +90,12 @@ func (c *Core) start(o *origin) wire.Started {
 	if o.event != nil && o.event.Seq != 0 {
 		r.Body.Since, r.Body.Cause = o.event.Time.UnixMicro(), o.event.Seq
 	}
-	c.adopt(r, o.Run, runKey(o.Run))
+	c.adopt(r, o.Run)
 	input, err := r.prepare(o.Input)
 	if err != nil {
 		return wire.Started{Error: wire.Errorf(wire.Invalid, "the input of %q: %v", flow.ID, err)}
 	}
-	c.state.Create(r.key, r)
+	c.state.Create(r.id, r)
 	c.meta.LastRun = max(c.meta.LastRun, r.id)
 	r.guard(func() { r.launch(o, input) })
 	return wire.Started{Run: r.id}

@@ -94,7 +94,7 @@ func (c *Core) tick() {
 	for _, key := range due {
 		switch _, kind, subject := parseTimer(key); {
 		case kind <= stepTimer:
-			records = append(records, runKey(subject[:wire.RunIDLength]))
+			records = append(records, subject[:wire.RunIDLength])
 		case kind != cronTimer:
 			records = append(records, subject)
 		}

@@ -123,4 +123,3 @@ func (r *run) clearTokens(scope *step, concerns func(*definitions.Node) bool) {
 		}
 	}
 }
-

@@ -2,8 +2,11 @@ package wire
 
 import "time"
 
-// An Entry is one message of a partition's log. It holds one of the requests below.
+// An Entry is one message of a partition's log. It holds one request.
 type Entry struct {
+	// Exchange comes first, so that Unmarshal knows one by its beginning.
+	Exchange *Exchange `json:"exchange,omitempty"`
+
 	// ID makes the entry idempotent: a repeat changes nothing and gets the first answer.
 	ID string `json:"id,omitempty"`
 	// N lets a worker use one ID for a series of exchanges. It rises by one each time.
@@ -13,7 +16,6 @@ type Entry struct {
 	Actor *Actor `json:"actor,omitempty"`
 
 	Starts   []Start     `json:"starts,omitempty"`
-	Exchange *Exchange   `json:"exchange,omitempty"`
 	Command  *Command    `json:"command,omitempty"`
 	Deploy   *Deploy     `json:"deploy,omitempty"`
 	Switch   *Switch     `json:"switch,omitempty"`

@@ -23,4 +23,17 @@ func Marshal(message any) ([]byte, error) {
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Unmarshal decodes one of this package's messages.
-func Unmarshal(data []byte, message any) error { return json.Unmarshal(data, message) }
+func Unmarshal(data []byte, message any) error {
+	if bytes.HasPrefix(data, []byte(`{"exchange":{`)) {
+		// Exchanges are most of the traffic, and growing their lists would be most of its garbage.
+		const most = 4096
+		count := min(bytes.Count(data, []byte(`{"token":`)), most)
+		switch message := message.(type) {
+		case *Entry:
+			message.Exchange = &Exchange{Reports: make([]Report, 0, count)}
+		case *Reply:
+			message.Exchange = &Exchanged{Tasks: make([]Task, 0, count)}
+		}
+	}
+	return json.Unmarshal(data, message)
+}

@@ -351,20 +351,10 @@ func (z *Body) MarshalMsg(b []byte) (o []byte, err error) {
 		o = msgp.AppendInt64(o, z.Stamp)
 		// string "h"
 		o = append(o, 0xa1, 0x68)
-		// map header, size 1
-		// string "s"
-		o = append(o, 0x81, 0xa1, 0x73)
-		o = msgp.AppendArrayHeader(o, uint32(len(z.Head.Steps)))
-		for za0001 := range z.Head.Steps {
-			if z.Head.Steps[za0001] == nil {
-				o = msgp.AppendNil(o)
-			} else {
-				o, err = z.Head.Steps[za0001].MarshalMsg(o)
-				if err != nil {
-					err = msgp.WrapError(err, "Head", "Steps", za0001)
-					return
-				}
-			}
+		o, err = z.Head.MarshalMsg(o)
+		if err != nil {
+			err = msgp.WrapError(err, "Head")
+			return
 		}
 		// string "n"
 		o = append(o, 0xa1, 0x6e)
@@ -383,16 +373,16 @@ func (z *Body) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "ag"
 			o = append(o, 0xa2, 0x61, 0x67)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Agenda)))
-			for za0002 := range z.Agenda {
-				o = msgp.AppendInt(o, z.Agenda[za0002])
+			for za0001 := range z.Agenda {
+				o = msgp.AppendInt(o, z.Agenda[za0001])
 			}
 		}
 		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "lp"
 			o = append(o, 0xa2, 0x6c, 0x70)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Loops)))
-			for za0003 := range z.Loops {
-				o = msgp.AppendInt(o, z.Loops[za0003])
+			for za0002 := range z.Loops {
+				o = msgp.AppendInt(o, z.Loops[za0002])
 			}
 		}
 		if (zb0001Mask & 0x800) == 0 { // if not omitted
@@ -469,14 +459,14 @@ func (z *Body) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "sg"
 			o = append(o, 0xa2, 0x73, 0x67)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Signals)))
-			for za0004 := range z.Signals {
+			for za0003 := range z.Signals {
 				// map header, size 2
 				// string "n"
 				o = append(o, 0x82, 0xa1, 0x6e)
-				o = msgp.AppendString(o, z.Signals[za0004].Name)
+				o = msgp.AppendString(o, z.Signals[za0003].Name)
 				// string "d"
 				o = append(o, 0xa1, 0x64)
-				o = msgp.AppendBytes(o, []byte(z.Signals[za0004].Data))
+				o = msgp.AppendBytes(o, []byte(z.Signals[za0003].Data))
 			}
 		}
 		if (zb0001Mask & 0x4000000) == 0 { // if not omitted
@@ -575,57 +565,10 @@ func (z *Body) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "h":
-			var zb0005 uint32
-			zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
+			bts, err = z.Head.UnmarshalMsg(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Head")
 				return
-			}
-			for zb0005 > 0 {
-				zb0005--
-				field, bts, err = msgp.ReadMapKeyZC(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "Head")
-					return
-				}
-				switch msgp.UnsafeString(field) {
-				case "s":
-					var zb0006 uint32
-					zb0006, bts, err = msgp.ReadArrayHeaderBytes(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Head", "Steps")
-						return
-					}
-					if cap(z.Head.Steps) >= int(zb0006) {
-						z.Head.Steps = (z.Head.Steps)[:zb0006]
-					} else {
-						z.Head.Steps = make([]*Step, zb0006)
-					}
-					for za0001 := range z.Head.Steps {
-						if msgp.IsNil(bts) {
-							bts, err = msgp.ReadNilBytes(bts)
-							if err != nil {
-								return
-							}
-							z.Head.Steps[za0001] = nil
-						} else {
-							if z.Head.Steps[za0001] == nil {
-								z.Head.Steps[za0001] = new(Step)
-							}
-							bts, err = z.Head.Steps[za0001].UnmarshalMsg(bts)
-							if err != nil {
-								err = msgp.WrapError(err, "Head", "Steps", za0001)
-								return
-							}
-						}
-					}
-				default:
-					bts, err = msgp.Skip(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Head")
-						return
-					}
-				}
 			}
 		case "n":
 			z.Steps, bts, err = msgp.ReadIntBytes(bts)
@@ -646,40 +589,40 @@ func (z *Body) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "ag":
-			var zb0007 uint32
-			zb0007, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			var zb0005 uint32
+			zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Agenda")
 				return
 			}
-			if cap(z.Agenda) >= int(zb0007) {
-				z.Agenda = (z.Agenda)[:zb0007]
+			if cap(z.Agenda) >= int(zb0005) {
+				z.Agenda = (z.Agenda)[:zb0005]
 			} else {
-				z.Agenda = make([]int, zb0007)
+				z.Agenda = make([]int, zb0005)
 			}
-			for za0002 := range z.Agenda {
-				z.Agenda[za0002], bts, err = msgp.ReadIntBytes(bts)
+			for za0001 := range z.Agenda {
+				z.Agenda[za0001], bts, err = msgp.ReadIntBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Agenda", za0002)
+					err = msgp.WrapError(err, "Agenda", za0001)
 					return
 				}
 			}
 		case "lp":
-			var zb0008 uint32
-			zb0008, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			var zb0006 uint32
+			zb0006, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Loops")
 				return
 			}
-			if cap(z.Loops) >= int(zb0008) {
-				z.Loops = (z.Loops)[:zb0008]
+			if cap(z.Loops) >= int(zb0006) {
+				z.Loops = (z.Loops)[:zb0006]
 			} else {
-				z.Loops = make([]int, zb0008)
+				z.Loops = make([]int, zb0006)
 			}
-			for za0003 := range z.Loops {
-				z.Loops[za0003], bts, err = msgp.ReadIntBytes(bts)
+			for za0002 := range z.Loops {
+				z.Loops[za0002], bts, err = msgp.ReadIntBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Loops", za0003)
+					err = msgp.WrapError(err, "Loops", za0002)
 					return
 				}
 			}
@@ -768,52 +711,52 @@ func (z *Body) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "sg":
-			var zb0009 uint32
-			zb0009, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			var zb0007 uint32
+			zb0007, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Signals")
 				return
 			}
-			if cap(z.Signals) >= int(zb0009) {
-				z.Signals = (z.Signals)[:zb0009]
+			if cap(z.Signals) >= int(zb0007) {
+				z.Signals = (z.Signals)[:zb0007]
 			} else {
-				z.Signals = make([]Signal, zb0009)
+				z.Signals = make([]Signal, zb0007)
 			}
-			for za0004 := range z.Signals {
-				var zb0010 uint32
-				zb0010, bts, err = msgp.ReadMapHeaderBytes(bts)
+			for za0003 := range z.Signals {
+				var zb0008 uint32
+				zb0008, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Signals", za0004)
+					err = msgp.WrapError(err, "Signals", za0003)
 					return
 				}
-				for zb0010 > 0 {
-					zb0010--
+				for zb0008 > 0 {
+					zb0008--
 					field, bts, err = msgp.ReadMapKeyZC(bts)
 					if err != nil {
-						err = msgp.WrapError(err, "Signals", za0004)
+						err = msgp.WrapError(err, "Signals", za0003)
 						return
 					}
 					switch msgp.UnsafeString(field) {
 					case "n":
-						z.Signals[za0004].Name, bts, err = msgp.ReadStringBytes(bts)
+						z.Signals[za0003].Name, bts, err = msgp.ReadStringBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Signals", za0004, "Name")
+							err = msgp.WrapError(err, "Signals", za0003, "Name")
 							return
 						}
 					case "d":
 						{
-							var zb0011 []byte
-							zb0011, bts, err = msgp.ReadBytesBytes(bts, []byte(z.Signals[za0004].Data))
+							var zb0009 []byte
+							zb0009, bts, err = msgp.ReadBytesBytes(bts, []byte(z.Signals[za0003].Data))
 							if err != nil {
-								err = msgp.WrapError(err, "Signals", za0004, "Data")
+								err = msgp.WrapError(err, "Signals", za0003, "Data")
 								return
 							}
-							z.Signals[za0004].Data = Value(zb0011)
+							z.Signals[za0003].Data = Value(zb0009)
 						}
 					default:
 						bts, err = msgp.Skip(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Signals", za0004)
+							err = msgp.WrapError(err, "Signals", za0003)
 							return
 						}
 					}
@@ -873,17 +816,9 @@ func (z *Body) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Body) Msgsize() (s int) {
-	s = 3 + 2 + msgp.BytesPrefixSize + len([]byte(z.Input)) + 2 + msgp.BytesPrefixSize + len([]byte(z.Output)) + 2 + msgp.BytesPrefixSize + len([]byte(z.Vars)) + 3 + msgp.StringPrefixSize + len(z.Trace) + 2 + msgp.Int64Size + 2 + 1 + 2 + msgp.ArrayHeaderSize
-	for za0001 := range z.Head.Steps {
-		if z.Head.Steps[za0001] == nil {
-			s += msgp.NilSize
-		} else {
-			s += z.Head.Steps[za0001].Msgsize()
-		}
-	}
-	s += 2 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.ArrayHeaderSize + (len(z.Agenda) * (msgp.IntSize)) + 3 + msgp.ArrayHeaderSize + (len(z.Loops) * (msgp.IntSize)) + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(z.Closing) + 3 + msgp.IntSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.Code) + 3 + msgp.IntSize + 3 + msgp.StringPrefixSize + len(z.Slot) + 3 + msgp.StringPrefixSize + len(z.Seat) + 3 + msgp.StringPrefixSize + len(z.Gather) + 3 + msgp.Int64Size + 3 + msgp.Uint64Size + 3 + msgp.ArrayHeaderSize
-	for za0004 := range z.Signals {
-		s += 1 + 2 + msgp.StringPrefixSize + len(z.Signals[za0004].Name) + 2 + msgp.BytesPrefixSize + len([]byte(z.Signals[za0004].Data))
+	s = 3 + 2 + msgp.BytesPrefixSize + len([]byte(z.Input)) + 2 + msgp.BytesPrefixSize + len([]byte(z.Output)) + 2 + msgp.BytesPrefixSize + len([]byte(z.Vars)) + 3 + msgp.StringPrefixSize + len(z.Trace) + 2 + msgp.Int64Size + 2 + z.Head.Msgsize() + 2 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.ArrayHeaderSize + (len(z.Agenda) * (msgp.IntSize)) + 3 + msgp.ArrayHeaderSize + (len(z.Loops) * (msgp.IntSize)) + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(z.Closing) + 3 + msgp.IntSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.Code) + 3 + msgp.IntSize + 3 + msgp.StringPrefixSize + len(z.Slot) + 3 + msgp.StringPrefixSize + len(z.Seat) + 3 + msgp.StringPrefixSize + len(z.Gather) + 3 + msgp.Int64Size + 3 + msgp.Uint64Size + 3 + msgp.ArrayHeaderSize
+	for za0003 := range z.Signals {
+		s += 1 + 2 + msgp.StringPrefixSize + len(z.Signals[za0003].Name) + 2 + msgp.BytesPrefixSize + len([]byte(z.Signals[za0003].Data))
 	}
 	s += 3
 	if z.Move == nil {
@@ -3578,100 +3513,6 @@ func (z *Packed) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
-func (z *Page) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
-	// map header, size 1
-	// string "s"
-	o = append(o, 0x81, 0xa1, 0x73)
-	o = msgp.AppendArrayHeader(o, uint32(len(z.Steps)))
-	for za0001 := range z.Steps {
-		if z.Steps[za0001] == nil {
-			o = msgp.AppendNil(o)
-		} else {
-			o, err = z.Steps[za0001].MarshalMsg(o)
-			if err != nil {
-				err = msgp.WrapError(err, "Steps", za0001)
-				return
-			}
-		}
-	}
-	return
-}
-
-// UnmarshalMsg implements msgp.Unmarshaler
-func (z *Page) UnmarshalMsg(bts []byte) (o []byte, err error) {
-	var field []byte
-	_ = field
-	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err)
-		return
-	}
-	for zb0001 > 0 {
-		zb0001--
-		field, bts, err = msgp.ReadMapKeyZC(bts)
-		if err != nil {
-			err = msgp.WrapError(err)
-			return
-		}
-		switch msgp.UnsafeString(field) {
-		case "s":
-			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Steps")
-				return
-			}
-			if cap(z.Steps) >= int(zb0002) {
-				z.Steps = (z.Steps)[:zb0002]
-			} else {
-				z.Steps = make([]*Step, zb0002)
-			}
-			for za0001 := range z.Steps {
-				if msgp.IsNil(bts) {
-					bts, err = msgp.ReadNilBytes(bts)
-					if err != nil {
-						return
-					}
-					z.Steps[za0001] = nil
-				} else {
-					if z.Steps[za0001] == nil {
-						z.Steps[za0001] = new(Step)
-					}
-					bts, err = z.Steps[za0001].UnmarshalMsg(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Steps", za0001)
-						return
-					}
-				}
-			}
-		default:
-			bts, err = msgp.Skip(bts)
-			if err != nil {
-				err = msgp.WrapError(err)
-				return
-			}
-		}
-	}
-	o = bts
-	return
-}
-
-// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z *Page) Msgsize() (s int) {
-	s = 1 + 2 + msgp.ArrayHeaderSize
-	for za0001 := range z.Steps {
-		if z.Steps[za0001] == nil {
-			s += msgp.NilSize
-		} else {
-			s += z.Steps[za0001].Msgsize()
-		}
-	}
-	return
-}
-
-// MarshalMsg implements msgp.Marshaler
 func (z *Part) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// map header, size 2
@@ -6037,483 +5878,6 @@ func (z *State) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z State) Msgsize() (s int) {
 	s = msgp.Uint8Size
-	return
-}
-
-// MarshalMsg implements msgp.Marshaler
-func (z *Step) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
-	// check for omitted fields
-	zb0001Len := uint32(24)
-	var zb0001Mask uint32 /* 24 bits */
-	_ = zb0001Mask
-	if z.Node == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x1
-	}
-	if z.State == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x2
-	}
-	if z.Flags == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x4
-	}
-	if z.Scope == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x8
-	}
-	if z.Prev == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x10
-	}
-	if z.Latest == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x20
-	}
-	if z.Live == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x40
-	}
-	if z.Settled == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x80
-	}
-	if z.Taken == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x100
-	}
-	if z.Blocked == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x200
-	}
-	if z.Attempt == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x400
-	}
-	if z.Ticket == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x800
-	}
-	if z.Queued == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x1000
-	}
-	if z.Started == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x2000
-	}
-	if z.Ended == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x4000
-	}
-	if z.Renewed == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x8000
-	}
-	if z.Period == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x10000
-	}
-	if z.Worker == "" {
-		zb0001Len--
-		zb0001Mask |= 0x20000
-	}
-	if z.Ref == "" {
-		zb0001Len--
-		zb0001Mask |= 0x40000
-	}
-	if z.Queue == "" {
-		zb0001Len--
-		zb0001Mask |= 0x80000
-	}
-	if z.With == nil {
-		zb0001Len--
-		zb0001Mask |= 0x100000
-	}
-	if z.Output == nil {
-		zb0001Len--
-		zb0001Mask |= 0x200000
-	}
-	if z.Frame == nil {
-		zb0001Len--
-		zb0001Mask |= 0x400000
-	}
-	if z.Rare == nil {
-		zb0001Len--
-		zb0001Mask |= 0x800000
-	}
-	// variable map header, size zb0001Len
-	o = msgp.AppendMapHeader(o, zb0001Len)
-
-	// skip if no fields are to be emitted
-	if zb0001Len != 0 {
-		if (zb0001Mask & 0x1) == 0 { // if not omitted
-			// string "n"
-			o = append(o, 0xa1, 0x6e)
-			o = msgp.AppendInt(o, z.Node)
-		}
-		if (zb0001Mask & 0x2) == 0 { // if not omitted
-			// string "s"
-			o = append(o, 0xa1, 0x73)
-			o = msgp.AppendUint8(o, uint8(z.State))
-		}
-		if (zb0001Mask & 0x4) == 0 { // if not omitted
-			// string "f"
-			o = append(o, 0xa1, 0x66)
-			o = msgp.AppendUint16(o, uint16(z.Flags))
-		}
-		if (zb0001Mask & 0x8) == 0 { // if not omitted
-			// string "p"
-			o = append(o, 0xa1, 0x70)
-			o = msgp.AppendInt(o, z.Scope)
-		}
-		if (zb0001Mask & 0x10) == 0 { // if not omitted
-			// string "b"
-			o = append(o, 0xa1, 0x62)
-			o = msgp.AppendInt(o, z.Prev)
-		}
-		if (zb0001Mask & 0x20) == 0 { // if not omitted
-			// string "l"
-			o = append(o, 0xa1, 0x6c)
-			o = msgp.AppendInt(o, z.Latest)
-		}
-		if (zb0001Mask & 0x40) == 0 { // if not omitted
-			// string "v"
-			o = append(o, 0xa1, 0x76)
-			o = msgp.AppendInt(o, z.Live)
-		}
-		if (zb0001Mask & 0x80) == 0 { // if not omitted
-			// string "d"
-			o = append(o, 0xa1, 0x64)
-			o = msgp.AppendInt(o, z.Settled)
-		}
-		if (zb0001Mask & 0x100) == 0 { // if not omitted
-			// string "t"
-			o = append(o, 0xa1, 0x74)
-			o = msgp.AppendInt(o, z.Taken)
-		}
-		if (zb0001Mask & 0x200) == 0 { // if not omitted
-			// string "x"
-			o = append(o, 0xa1, 0x78)
-			o = msgp.AppendInt(o, z.Blocked)
-		}
-		if (zb0001Mask & 0x400) == 0 { // if not omitted
-			// string "a"
-			o = append(o, 0xa1, 0x61)
-			o = msgp.AppendInt(o, z.Attempt)
-		}
-		if (zb0001Mask & 0x800) == 0 { // if not omitted
-			// string "k"
-			o = append(o, 0xa1, 0x6b)
-			o = msgp.AppendInt(o, z.Ticket)
-		}
-		if (zb0001Mask & 0x1000) == 0 { // if not omitted
-			// string "q"
-			o = append(o, 0xa1, 0x71)
-			o = msgp.AppendInt64(o, z.Queued)
-		}
-		if (zb0001Mask & 0x2000) == 0 { // if not omitted
-			// string "g"
-			o = append(o, 0xa1, 0x67)
-			o = msgp.AppendInt64(o, z.Started)
-		}
-		if (zb0001Mask & 0x4000) == 0 { // if not omitted
-			// string "e"
-			o = append(o, 0xa1, 0x65)
-			o = msgp.AppendInt64(o, z.Ended)
-		}
-		if (zb0001Mask & 0x8000) == 0 { // if not omitted
-			// string "y"
-			o = append(o, 0xa1, 0x79)
-			o = msgp.AppendInt64(o, z.Renewed)
-		}
-		if (zb0001Mask & 0x10000) == 0 { // if not omitted
-			// string "z"
-			o = append(o, 0xa1, 0x7a)
-			o = msgp.AppendInt64(o, z.Period)
-		}
-		if (zb0001Mask & 0x20000) == 0 { // if not omitted
-			// string "w"
-			o = append(o, 0xa1, 0x77)
-			o = msgp.AppendString(o, z.Worker)
-		}
-		if (zb0001Mask & 0x40000) == 0 { // if not omitted
-			// string "r"
-			o = append(o, 0xa1, 0x72)
-			o = msgp.AppendString(o, z.Ref)
-		}
-		if (zb0001Mask & 0x80000) == 0 { // if not omitted
-			// string "u"
-			o = append(o, 0xa1, 0x75)
-			o = msgp.AppendString(o, z.Queue)
-		}
-		if (zb0001Mask & 0x100000) == 0 { // if not omitted
-			// string "i"
-			o = append(o, 0xa1, 0x69)
-			o = msgp.AppendBytes(o, []byte(z.With))
-		}
-		if (zb0001Mask & 0x200000) == 0 { // if not omitted
-			// string "o"
-			o = append(o, 0xa1, 0x6f)
-			o = msgp.AppendBytes(o, []byte(z.Output))
-		}
-		if (zb0001Mask & 0x400000) == 0 { // if not omitted
-			// string "F"
-			o = append(o, 0xa1, 0x46)
-			if z.Frame == nil {
-				o = msgp.AppendNil(o)
-			} else {
-				o, err = z.Frame.MarshalMsg(o)
-				if err != nil {
-					err = msgp.WrapError(err, "Frame")
-					return
-				}
-			}
-		}
-		if (zb0001Mask & 0x800000) == 0 { // if not omitted
-			// string "R"
-			o = append(o, 0xa1, 0x52)
-			if z.Rare == nil {
-				o = msgp.AppendNil(o)
-			} else {
-				o, err = z.Rare.MarshalMsg(o)
-				if err != nil {
-					err = msgp.WrapError(err, "Rare")
-					return
-				}
-			}
-		}
-	}
-	return
-}
-
-// UnmarshalMsg implements msgp.Unmarshaler
-func (z *Step) UnmarshalMsg(bts []byte) (o []byte, err error) {
-	var field []byte
-	_ = field
-	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
-	if err != nil {
-		err = msgp.WrapError(err)
-		return
-	}
-	for zb0001 > 0 {
-		zb0001--
-		field, bts, err = msgp.ReadMapKeyZC(bts)
-		if err != nil {
-			err = msgp.WrapError(err)
-			return
-		}
-		switch msgp.UnsafeString(field) {
-		case "n":
-			z.Node, bts, err = msgp.ReadIntBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Node")
-				return
-			}
-		case "s":
-			{
-				var zb0002 uint8
-				zb0002, bts, err = msgp.ReadUint8Bytes(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "State")
-					return
-				}
-				z.State = State(zb0002)
-			}
-		case "f":
-			{
-				var zb0003 uint16
-				zb0003, bts, err = msgp.ReadUint16Bytes(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "Flags")
-					return
-				}
-				z.Flags = Flags(zb0003)
-			}
-		case "p":
-			z.Scope, bts, err = msgp.ReadIntBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Scope")
-				return
-			}
-		case "b":
-			z.Prev, bts, err = msgp.ReadIntBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Prev")
-				return
-			}
-		case "l":
-			z.Latest, bts, err = msgp.ReadIntBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Latest")
-				return
-			}
-		case "v":
-			z.Live, bts, err = msgp.ReadIntBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Live")
-				return
-			}
-		case "d":
-			z.Settled, bts, err = msgp.ReadIntBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Settled")
-				return
-			}
-		case "t":
-			z.Taken, bts, err = msgp.ReadIntBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Taken")
-				return
-			}
-		case "x":
-			z.Blocked, bts, err = msgp.ReadIntBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Blocked")
-				return
-			}
-		case "a":
-			z.Attempt, bts, err = msgp.ReadIntBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Attempt")
-				return
-			}
-		case "k":
-			z.Ticket, bts, err = msgp.ReadIntBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Ticket")
-				return
-			}
-		case "q":
-			z.Queued, bts, err = msgp.ReadInt64Bytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Queued")
-				return
-			}
-		case "g":
-			z.Started, bts, err = msgp.ReadInt64Bytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Started")
-				return
-			}
-		case "e":
-			z.Ended, bts, err = msgp.ReadInt64Bytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Ended")
-				return
-			}
-		case "y":
-			z.Renewed, bts, err = msgp.ReadInt64Bytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Renewed")
-				return
-			}
-		case "z":
-			z.Period, bts, err = msgp.ReadInt64Bytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Period")
-				return
-			}
-		case "w":
-			z.Worker, bts, err = msgp.ReadStringBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Worker")
-				return
-			}
-		case "r":
-			z.Ref, bts, err = msgp.ReadStringBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Ref")
-				return
-			}
-		case "u":
-			z.Queue, bts, err = msgp.ReadStringBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Queue")
-				return
-			}
-		case "i":
-			{
-				var zb0004 []byte
-				zb0004, bts, err = msgp.ReadBytesBytes(bts, []byte(z.With))
-				if err != nil {
-					err = msgp.WrapError(err, "With")
-					return
-				}
-				z.With = Value(zb0004)
-			}
-		case "o":
-			{
-				var zb0005 []byte
-				zb0005, bts, err = msgp.ReadBytesBytes(bts, []byte(z.Output))
-				if err != nil {
-					err = msgp.WrapError(err, "Output")
-					return
-				}
-				z.Output = Value(zb0005)
-			}
-		case "F":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
-				if err != nil {
-					return
-				}
-				z.Frame = nil
-			} else {
-				if z.Frame == nil {
-					z.Frame = new(Frame)
-				}
-				bts, err = z.Frame.UnmarshalMsg(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "Frame")
-					return
-				}
-			}
-		case "R":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
-				if err != nil {
-					return
-				}
-				z.Rare = nil
-			} else {
-				if z.Rare == nil {
-					z.Rare = new(Rare)
-				}
-				bts, err = z.Rare.UnmarshalMsg(bts)
-				if err != nil {
-					err = msgp.WrapError(err, "Rare")
-					return
-				}
-			}
-		default:
-			bts, err = msgp.Skip(bts)
-			if err != nil {
-				err = msgp.WrapError(err)
-				return
-			}
-		}
-	}
-	o = bts
-	return
-}
-
-// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z *Step) Msgsize() (s int) {
-	s = 3 + 2 + msgp.IntSize + 2 + msgp.Uint8Size + 2 + msgp.Uint16Size + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.StringPrefixSize + len(z.Worker) + 2 + msgp.StringPrefixSize + len(z.Ref) + 2 + msgp.StringPrefixSize + len(z.Queue) + 2 + msgp.BytesPrefixSize + len([]byte(z.With)) + 2 + msgp.BytesPrefixSize + len([]byte(z.Output)) + 2
-	if z.Frame == nil {
-		s += msgp.NilSize
-	} else {
-		s += z.Frame.Msgsize()
-	}
-	s += 2
-	if z.Rare == nil {
-		s += msgp.NilSize
-	} else {
-		s += z.Rare.Msgsize()
-	}
 	return
 }
 

@@ -1,4 +1,4 @@
-// Package record defines what the scheduler stores, as MessagePack. Tags are the stored names:
+// Package record defines what the scheduler stores: MessagePack, apart from a Page. Tags are the stored names:
 // they never change, and a new field's zero value must mean what older records meant.
 // Times are microseconds since 1970, and 0 is never.
 package record

@@ -1,10 +1,5 @@
 package record
 
-// A Page holds consecutive steps. One that nothing has reached is nil.
-type Page struct {
-	Steps []*Step `msg:"s"`
-}
-
 // A State is where a step stands.
 type State uint8
 
@@ -69,44 +64,46 @@ const (
 	Released
 )
 
-// A Step is one activation of a node.
+//msgp:ignore Step
+
+// A Step is one activation of a node. Its Page encodes it, apart from Index.
 type Step struct {
-	Index int `msg:"-"`
+	Index int
 	// Node is the node's index plus one, or RootNode, UndoNode or DroppedNode.
-	Node  int   `msg:"n,omitempty"`
-	State State `msg:"s,omitempty"`
-	Flags Flags `msg:"f,omitempty"`
+	Node  int
+	State State
+	Flags Flags
 	// Scope is the step in whose frame this one is.
-	Scope int `msg:"p,omitempty"`
+	Scope int
 	// Prev is the node's activation before this one.
-	Prev int `msg:"b,omitempty"`
+	Prev int
 	// On a node's first step in a frame, Latest is its newest and Live counts the live ones.
-	Latest int `msg:"l,omitempty"`
-	Live   int `msg:"v,omitempty"`
+	Latest int
+	Live   int
 
 	// The predecessor counters: Settled have completed or been skipped, Taken have
 	// completed, and Blocked cannot end without an operator.
-	Settled int `msg:"d,omitempty"`
-	Taken   int `msg:"t,omitempty"`
-	Blocked int `msg:"x,omitempty"`
+	Settled int
+	Taken   int
+	Blocked int
 
-	Attempt int `msg:"a,omitempty"`
+	Attempt int
 	// Ticket tells the step's current place in a queue from ones that it has left.
-	Ticket  int   `msg:"k,omitempty"`
-	Queued  int64 `msg:"q,omitempty"`
-	Started int64 `msg:"g,omitempty"`
-	Ended   int64 `msg:"e,omitempty"`
+	Ticket  int
+	Queued  int64
+	Started int64
+	Ended   int64
 	// Renewed is when the lease began; it lasts for Period.
-	Renewed int64 `msg:"y,omitempty"`
-	Period  int64 `msg:"z,omitempty"`
+	Renewed int64
+	Period  int64
 
-	Worker string `msg:"w,omitempty"`
-	Ref    string `msg:"r,omitempty"`
-	Queue  string `msg:"u,omitempty"`
-	With   Value  `msg:"i,omitempty"`
-	Output Value  `msg:"o,omitempty"`
-	Frame  *Frame `msg:"F,omitempty"`
-	Rare   *Rare  `msg:"R,omitempty"`
+	Worker string
+	Ref    string
+	Queue  string
+	With   Value
+	Output Value
+	Frame  *Frame
+	Rare   *Rare
 }
 
 // What Step.Node holds for steps that have no node in the flow.
