@@ -2,7 +2,6 @@
 package testbed
 
 import (
-	"cmp"
 	"context"
 	"net"
 	"os"
@@ -15,15 +14,16 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
+
+	"github.com/braidflow/braid/internal/process"
 )
 
-// FreePort returns a loopback port that nothing listens on just now.
+// FreePort reserves a loopback port.
 func FreePort(t testing.TB) int {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := process.ReservePort()
 	require.NoError(t, err)
-	require.NoError(t, listener.Close())
-	return listener.Addr().(*net.TCPAddr).Port
+	return port
 }
 
 // A Redis is a redis-server process that ends with its test.
@@ -35,7 +35,6 @@ type Redis struct {
 }
 
 // StartRedis starts a server with an append-only file. Args override its settings.
-// BRAID_TEST_REDIS_SERVER names another binary than redis-server, such as Valkey's.
 func StartRedis(t testing.TB, args ...string) *Redis {
 	t.Helper()
 	return startRedis(t, nil, append([]string{"--appendonly", "yes", "--appendfsync", "everysec", "--save", "", "--repl-diskless-sync-delay", "0"}, args...))
@@ -81,7 +80,7 @@ func StartRedisCluster(t testing.TB) (nodes []*Redis) {
 // Start starts the server again after Kill, on the same port and folder.
 func (r *Redis) Start() {
 	r.t.Helper()
-	r.process = exec.Command(cmp.Or(os.Getenv("BRAID_TEST_REDIS_SERVER"), "redis-server"), r.args...)
+	r.process = exec.Command(process.RedisServer(), r.args...)
 	require.NoError(r.t, r.process.Start(), "the tests need redis-server; scripts/test installs it")
 	client := r.Client()
 	Eventually(r.t, "Redis answers", func() bool {
