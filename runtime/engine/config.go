@@ -78,6 +78,8 @@ type Config struct {
 	Worker    executors.Config
 	// NoBuiltins leaves http and mq tasks, and the event sources, to other processes.
 	NoBuiltins bool
+	// NoSources leaves the event sources unread. A Throwaway engine never reads them: it would acknowledge messages, and then erase them.
+	NoSources bool
 	// Connections is the path of the file of named connections and event sources.
 	Connections string
 	// PublicURL is where services reach the HTTP API to report on a callback.

@@ -57,7 +57,9 @@ func (e *Engine) startBuiltins(byType map[string]executors.Executor) error {
 		return err
 	}
 	e.onClose(stop)
-	e.background(events.Run)
+	if !c.NoSources && !c.Throwaway {
+		e.background(events.Run)
+	}
 	return nil
 }
 
