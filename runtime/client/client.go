@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/rand"
 	"sync"
+	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
@@ -21,6 +22,8 @@ type Client struct {
 	link     *link.Link
 	starters [wire.Partitions]starter
 	fetcher  fetcher
+	// published is the sequence of the latest event that CatchUp has yet to wait for, or 0.
+	published atomic.Uint64
 
 	// watchInbox hears of the runs that end while someone waits for them.
 	watchInbox string

@@ -3,6 +3,10 @@ package client
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
 
 	"github.com/nats-io/nats.go"
 
@@ -11,32 +15,88 @@ import (
 	"github.com/braidflow/braid/runtime/wire"
 )
 
+const (
+	maxEventID = 1024
+	// catchingUp bounds CatchUp, so that a backlog of events does not hold up those who look into it.
+	catchingUp = 2 * time.Second
+)
+
+// An Event triggers flows and wakes waits.
+type Event struct {
+	Name string
+	// Data is encoded as JSON.
+	Data any
+	// Source and ID are a CloudEvent's: a second event with the same two starts nothing new.
+	Source, ID string
+}
+
 // Emit publishes an event, and returns once it is stored. An idempotency key becomes its id.
 func (c *Client) Emit(ctx context.Context, name string, data any) error {
-	if err := definitions.CheckEventName(name, false); err != nil {
-		return wire.Errorf(wire.Invalid, "%v", err)
+	return c.Publish(ctx, Event{Name: name, Data: data})
+}
+
+// Publish is Emit in full.
+func (c *Client) Publish(ctx context.Context, event Event) error {
+	msg, err := c.message(ctx, event)
+	if err == nil {
+		err = c.link.TroubleEverywhere()
 	}
-	encoded, err := encode("the event", data)
 	if err != nil {
 		return err
 	}
-	if err := c.link.TroubleEverywhere(); err != nil {
-		return err
+	ctx, cancel := context.WithTimeout(ctx, link.Patience)
+	defer cancel()
+	ack, err := c.link.JetStream.PublishMsg(ctx, msg)
+	switch {
+	case errors.Is(err, nats.ErrMaxPayload):
+		return wire.Errorf(wire.TooLarge, "the event is %d bytes, and NATS takes %d", len(msg.Data), c.link.Conn.MaxPayload())
+	case err != nil:
+		return wire.Errorf(wire.Unavailable, "the event was not stored: %v", err)
 	}
-	msg := &nats.Msg{Subject: c.link.Namespace.Event(name), Data: encoded, Header: nats.Header{}}
+	for last := c.published.Load(); last < ack.Sequence && !c.published.CompareAndSwap(last, ack.Sequence); {
+		last = c.published.Load()
+	}
+	return nil
+}
+
+func (c *Client) message(ctx context.Context, event Event) (*nats.Msg, error) {
+	if err := definitions.CheckEventName(event.Name, false); err != nil {
+		return nil, wire.Errorf(wire.Invalid, "%v", err)
+	}
+	if id := event.Source + event.ID; len(id) > maxEventID || strings.ContainsFunc(id, unicode.IsControl) {
+		return nil, wire.Errorf(wire.Invalid, "an event's source and id hold up to %d bytes together, and no control characters", maxEventID)
+	}
+	data, err := encode("the event", event.Data)
+	msg := &nats.Msg{Subject: c.link.Namespace.Event(event.Name), Data: data, Header: nats.Header{}}
 	if key := value[string](ctx, idempotencyKey{}); key != "" {
-		msg.Header.Set(nats.MsgIdHdr, wire.Token(name)+"/"+wire.Token(key))
+		msg.Header.Set(nats.MsgIdHdr, wire.Token(event.Name)+"/"+wire.Token(key))
+	}
+	if event.ID != "" {
+		msg.Header.Set("ce-source", event.Source)
+		msg.Header.Set("ce-id", event.ID)
 	}
 	if trace := value[string](ctx, traceKey{}); trace != "" {
 		msg.Header.Set("traceparent", trace)
 	}
-	ctx, cancel := context.WithTimeout(ctx, link.Patience)
-	defer cancel()
-	switch _, err := c.link.JetStream.PublishMsg(ctx, msg); {
-	case errors.Is(err, nats.ErrMaxPayload):
-		return wire.Errorf(wire.TooLarge, "the event is %d bytes, and NATS takes %d", len(encoded), c.link.Conn.MaxPayload())
-	case err != nil:
-		return wire.Errorf(wire.Unavailable, "the event was not stored: %v", err)
+	return msg, err
+}
+
+// CatchUp waits, for up to two seconds, until the events that this client has published have started their runs and woken their waits.
+func (c *Client) CatchUp(ctx context.Context) {
+	target := c.published.Load()
+	if target == 0 {
+		return
 	}
-	return nil
+	bounded, cancel := context.WithTimeout(ctx, catchingUp)
+	defer cancel()
+	for pause := 200 * time.Microsecond; bounded.Err() == nil; pause = min(2*pause, 50*time.Millisecond) {
+		seen, err := collect(bounded, c, "", &wire.Query{Routed: true}, func(a *wire.Answer) []*uint64 { return []*uint64{a.Seen} })
+		if err != nil || !slices.ContainsFunc(seen, func(through *uint64) bool { return through != nil && *through < target }) {
+			break
+		}
+		time.Sleep(pause)
+	}
+	if ctx.Err() == nil {
+		c.published.CompareAndSwap(target, 0)
+	}
 }

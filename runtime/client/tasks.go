@@ -30,7 +30,12 @@ type Fetch struct {
 	Lease time.Duration
 	// Worker names the caller in the history.
 	Worker string
+	// Stop, once closed, ends the wait early. Unlike the end of the context, it abandons no lease.
+	Stop <-chan struct{}
 }
+
+// NoReason is the error of an attempt that was failed without one.
+const NoReason = "the worker gave no reason"
 
 // A fetcher shares the turns of fetches among partitions, as a worker shares its slots.
 type fetcher struct {
@@ -75,6 +80,8 @@ func (c *Client) Fetch(ctx context.Context, fetch Fetch) ([]wire.Task, error) {
 		case <-present.C:
 			look = false
 		case <-over:
+			return []wire.Task{}, nil
+		case <-fetch.Stop:
 			return []wire.Task{}, nil
 		case <-ctx.Done():
 			return nil, ctx.Err()
@@ -139,7 +146,7 @@ func (c *Client) Complete(ctx context.Context, token string, output any) error {
 
 // Fail ends an attempt with an error. A permanent one is not retried.
 func (c *Client) Fail(ctx context.Context, token, message string, permanent bool) error {
-	return c.Report(ctx, wire.Report{Token: token, Error: cmp.Or(message, "the worker gave no reason"), Permanent: permanent})
+	return c.Report(ctx, wire.Report{Token: token, Error: cmp.Or(message, NoReason), Permanent: permanent})
 }
 
 // Report is Complete and Fail in full.

@@ -44,7 +44,12 @@ type Answer struct {
 	Backlog *Priority `json:"backlog,omitempty"`
 	// Routed is left out by a partition that takes no events.
 	Routed *uint64 `json:"routed,omitempty"`
+	// Seen is like Routed, but also counts the events that no flow wanted, which are logged only now and then.
+	Seen *uint64 `json:"seen,omitempty"`
 }
+
+// DefaultMaxValue is the size limit of one input, output or event, in bytes.
+const DefaultMaxValue = 512 << 10
 
 // Page sizes.
 const (

@@ -1,0 +1,128 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/runtime/client"
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+// maxFetch limits the tasks of one reply.
+const maxFetch = 1000
+
+func (s *Server) taskRoutes() {
+	send(s, route{"POST /v1/tasks/fetch", "fetchTasks", "Lease ready tasks, and wait for some if there are none", workers, nil}, s.fetch)
+	send(s, route{"POST /v1/tasks/complete", "completeTask", "End an attempt with an output; 409 if it was superseded or cancelled", taskHolders, nil}, s.complete)
+	send(s, route{"POST /v1/tasks/fail", "failTask", "End an attempt with an error", taskHolders, nil}, s.fail)
+	send(s, route{"POST /v1/tasks/heartbeat", "heartbeatTask", "Renew an attempt's lease", taskHolders, nil}, s.heartbeat)
+}
+
+type fetch struct {
+	Type   string   `json:"type"`
+	Ref    string   `json:"ref,omitempty" doc:"By default, every ref of the type."`
+	Max    int      `json:"max,omitempty" doc:"By default 1, and at most 1000."`
+	Wait   duration `json:"wait,omitzero" doc:"How long to wait if no task is ready, like 20s."`
+	Lease  duration `json:"lease,omitzero" doc:"By default 15s."`
+	Worker string   `json:"worker,omitempty" doc:"A name for the history."`
+}
+
+type fetched struct {
+	Tasks []wire.Task `json:"tasks"`
+}
+
+func (s *Server) fetch(c *call, _ *none, body fetch) (*fetched, error) {
+	if body.Max < 0 {
+		return nil, invalid("max must not be negative")
+	}
+	request := client.Fetch{
+		Type: body.Type, Ref: body.Ref, Max: min(body.Max, maxFetch), Wait: body.Wait.length, Lease: body.Lease.length,
+		Worker: body.Worker, Stop: s.draining.Done(),
+	}
+	if c.token != nil && body.Worker != "" {
+		request.Worker = c.token.Name + "/" + body.Worker
+	} else if c.token != nil {
+		request.Worker = c.token.Name
+	}
+	tasks, err := s.fetches.once(c, request, func() ([]wire.Task, error) { return s.handOver(c, request) })
+	return &fetched{tasks}, err
+}
+
+// handOver leases tasks and fills in their secrets. One whose secret is missing fails, as it would in any worker.
+func (s *Server) handOver(ctx context.Context, request client.Fetch) ([]wire.Task, error) {
+	for deadline := time.Now().Add(request.Wait); ; request.Wait = time.Until(deadline) {
+		leased, err := s.client.Fetch(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		ready := leased[:0]
+		for _, task := range leased {
+			if err := executors.FillSecrets(&task); err != nil {
+				failure, _ := errors.AsType[*executors.Failure](err)
+				_ = s.client.Fail(ctx, task.Token, executors.Redact(err.Error()), failure != nil && failure.Permanent) // otherwise its lease runs out
+				continue
+			}
+			if task.With == nil {
+				task.With = wire.JSON("{}")
+			}
+			ready = append(ready, task)
+		}
+		if len(ready) > 0 || len(leased) == 0 {
+			return ready, nil
+		}
+	}
+}
+
+type completion struct {
+	Token  string    `json:"token,omitempty" doc:"May be given in the header Braid-Task-Token instead."`
+	Output wire.JSON `json:"output,omitempty"`
+}
+
+type failure struct {
+	Token      string   `json:"token,omitempty" doc:"May be given in the header Braid-Task-Token instead."`
+	Error      string   `json:"error,omitempty"`
+	Permanent  bool     `json:"permanent,omitempty" doc:"Do not retry."`
+	Code       string   `json:"code,omitempty" doc:"The name of a business error, which a BPMN boundary event can catch."`
+	RetryAfter duration `json:"retry_after,omitzero" doc:"The least time before the next attempt."`
+}
+
+type heartbeat struct {
+	Token string `json:"token,omitempty" doc:"May be given in the header Braid-Task-Token instead."`
+}
+
+type stored struct {
+	OK bool `json:"ok"`
+}
+
+func (s *Server) complete(c *call, _ *none, body completion) (*stored, error) {
+	output, err := s.value("the output", body.Output)
+	if err != nil {
+		return nil, err
+	}
+	return onTask(c, body.Token, func(token string) error {
+		return s.client.Report(c, wire.Report{Token: token, Output: executors.RedactJSON(output)})
+	})
+}
+
+func (s *Server) fail(c *call, _ *none, body failure) (*stored, error) {
+	return onTask(c, body.Token, func(token string) error {
+		return s.client.Report(c, wire.Report{
+			Token: token, Error: executors.Redact(cmp.Or(body.Error, body.Code, client.NoReason)), Code: executors.Redact(body.Code),
+			Permanent: body.Permanent, RetryAfterMS: body.RetryAfter.length.Milliseconds(),
+		})
+	})
+}
+
+func (s *Server) heartbeat(c *call, _ *none, body heartbeat) (*stored, error) {
+	return onTask(c, body.Token, func(token string) error { return s.client.Heartbeat(c, token) })
+}
+
+func onTask(c *call, token string, tell func(token string) error) (*stored, error) {
+	if token = cmp.Or(token, c.request.Header.Get("Braid-Task-Token")); token == "" {
+		return nil, invalid(`give the task's token as "token" in the body, or in the header Braid-Task-Token`)
+	}
+	return &stored{OK: true}, tell(token)
+}
