@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -32,14 +33,26 @@ func (s *source) readNATS(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer messages.Stop()
+	defer handBack(messages)
 	for {
 		msg, err := messages.Next(jetstream.NextContext(ctx))
-		if err == nil {
-			err = s.takeMessage(ctx, msg)
-		}
 		if err != nil {
 			return err
+		}
+		if err := s.takeMessage(ctx, msg); err != nil {
+			return errors.Join(err, msg.Nak())
+		}
+	}
+}
+
+// handBack returns what was fetched ahead, which would otherwise wait out its acknowledgement period while later messages overtook it.
+func handBack(messages jetstream.MessagesContext) {
+	defer messages.Stop()
+	messages.Drain()
+	for {
+		msg, err := messages.Next(jetstream.NextMaxWait(time.Second))
+		if err != nil || msg.Nak() != nil {
+			return
 		}
 	}
 }

@@ -4,6 +4,7 @@ package kafka
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -35,7 +36,10 @@ func NewClient(c *connections.Connection, options ...kgo.Opt) (*kgo.Client, erro
 
 // New returns the target of a named connection.
 func New(c *connections.Connection) (mq.Target, error) {
-	client, err := NewClient(c, kgo.RequiredAcks(kgo.AllISRAcks()), kgo.ProducerLinger(0), kgo.RecordDeliveryTimeout(call.DefaultTimeout/2))
+	// At the library's own pace, an attempt would take nine seconds to learn that its topic does not exist.
+	const betweenLookups = 250 * time.Millisecond
+	client, err := NewClient(c, kgo.RequiredAcks(kgo.AllISRAcks()), kgo.ProducerLinger(0),
+		kgo.RecordDeliveryTimeout(call.DefaultTimeout/2), kgo.MetadataMinAge(betweenLookups))
 	return target{client}, err
 }
 
