@@ -66,6 +66,14 @@ func (r *run) terminate(s *step, node *definitions.Node) {
 	if node.TerminateAll {
 		scope, r.Body.Code = r.at(0), terminatedAll
 	}
+	for list := scope; node.Target != nil && list.Index != 0; list = r.at(list.Scope) {
+		if list.Frame.Listed && r.node(list) == node.Target {
+			r.abandonAll(list, record.Cancelled)
+			list.Frame.Total = list.Frame.Next
+			r.review(list)
+			return
+		}
+	}
 	r.clearTokens(scope, everyNode)
 	r.review(scope)
 }

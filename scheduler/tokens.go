@@ -41,6 +41,15 @@ func (r *run) chooseEdges(s *step, node *definitions.Node) ([]*definitions.Edge,
 	return nil, errors.New("no outgoing condition holds, and there is no default")
 }
 
+// passOver ends a step whose node's condition is false. A BPMN token goes on from there.
+func (r *run) passOver(s *step) {
+	if r.flow.Form == definitions.BPMN {
+		r.succeed(s, record.Bypassed, nil)
+	} else {
+		r.end(s, record.Skipped, nil)
+	}
+}
+
 func (r *run) send(scope *step, edges []*definitions.Edge) {
 	for _, edge := range edges {
 		if edge.From.Standby {
