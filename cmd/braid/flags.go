@@ -165,6 +165,9 @@ func readJSON(what, argument string) (wire.JSON, error) {
 	}
 	var value wire.JSON
 	if err := json.Unmarshal([]byte(text), &value); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && text != argument {
+			err = fmt.Errorf("line %d: %w", 1+strings.Count(text[:max(0, syntax.Offset-1)], "\n"), err)
+		}
 		return nil, fmt.Errorf(`%s is not JSON: %w; write it like '{"id": 7}', @FILE or -`, what, err)
 	}
 	return value, nil

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/braidflow/braid/definitions/flowfile"
 )
 
 // starter's Go files end in .txt, which keeps them out of this module.
@@ -62,6 +64,9 @@ func starterFiles(folder string) (map[string][]byte, error) {
 		}
 		return nil
 	}
+	if err := add("flow.schema.json", flowfile.Schema()); err != nil {
+		return nil, err
+	}
 	return files, fs.WalkDir(starter, "starter", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
@@ -71,5 +76,12 @@ func starterFiles(folder string) (map[string][]byte, error) {
 			return err
 		}
 		return add(strings.TrimSuffix(strings.TrimPrefix(path, "starter/"), ".txt"), content)
+	})
+}
+
+func (a *app) schemaCommand() *cobra.Command {
+	return newCommand("schema", "Print the JSON Schema of flow files, for editors", func(*cobra.Command, []string) error {
+		a.out.File(string(flowfile.Schema()))
+		return nil
 	})
 }

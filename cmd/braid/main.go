@@ -69,7 +69,7 @@ Where a command takes JSON, @FILE reads it from a file and - from standard input
 			root.AddCommand(command)
 		}
 	}
-	group("Write flows, with no server:", a.initCommand(), a.validateCommand(), a.runCommand(), a.testCommand(), a.graphCommand())
+	group("Write flows, with no server:", a.initCommand(), a.validateCommand(), a.runCommand(), a.testCommand(), a.graphCommand(), a.schemaCommand())
 	group("Operate a server:", a.serveCommand(), a.backupCommand(), a.restoreCommand(), a.recoverCommand(), a.benchCommand())
 	group("Manage flows:", a.deployCommand(), a.flowsCommand(), a.rollbackCommand(), a.disableCommand(), a.enableCommand())
 	group("Start and steer runs:", a.startCommand(), a.emitCommand(), a.signalCommand(), a.transitionCommand(), a.inboxCommand(), a.withdrawCommand())

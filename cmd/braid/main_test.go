@@ -50,6 +50,12 @@ func TestScripts(t *testing.T) { testscript.Run(t, scriptParams(t, "testdata/scr
 // scriptParams keeps every script off the default ports.
 func scriptParams(t *testing.T, dir string) testscript.Params {
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if callback := r.Header.Get("Braid-Callback-Url"); callback != "" {
+			report := fmt.Sprintf(`{"token": %q, "output": "called back"}`, r.Header.Get("Braid-Task-Token"))
+			if response, err := http.Post(callback, "application/json", strings.NewReader(report)); err == nil {
+				response.Body.Close()
+			}
+		}
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintf(w, `{"path": %q}`, r.URL.Path)
 	}))
@@ -61,13 +67,14 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 			env.Setenv("BRAID_NATS_LISTEN", "127.0.0.1:0")
 			env.Setenv("BRAID_SERVER", fmt.Sprint("http://127.0.0.1:", testbed.FreePort(t)))
 			env.Setenv("BRAID_SYNC", "interval")
-			env.Setenv("SERVICE", service.URL)
+			env.Setenv("BRAID_SECRET_SERVICE", service.URL)
 			env.Values[processes{}] = map[string]*process{}
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"spawn": spawn, "await": await, "finish": finish, "serve": serve, "capture": capture, "eventually": eventually, "get": get,
 			"redis": func(ts *testscript.TestScript, _ bool, args []string) { ts.Setenv(args[0], testbed.StartRedis(t).URL) },
+			"nats":  func(ts *testscript.TestScript, _ bool, args []string) { ts.Setenv(args[0], testbed.StartNATS(t).URL) },
 			"certificate": func(ts *testscript.TestScript, _ bool, _ []string) {
 				files := testbed.Certificate(t)
 				ts.Setenv("CERT", files.Cert)
@@ -96,7 +103,7 @@ func spawn(ts *testscript.TestScript, _ bool, args []string) {
 	defer log.Close()
 	p := &process{exec.Command("env", args[1:]...), make(chan struct{})}
 	p.Dir, p.Stdout, p.Stderr = ts.MkAbs("."), log, log
-	for _, name := range []string{"PATH", "TMPDIR", "BRAID_LISTEN", "BRAID_NATS_LISTEN", "BRAID_SERVER", "BRAID_SYNC"} {
+	for _, name := range []string{"PATH", "TMPDIR", "BRAID_LISTEN", "BRAID_NATS_LISTEN", "BRAID_SERVER", "BRAID_SYNC", "BRAID_SECRET_SERVICE"} {
 		p.Env = append(p.Env, name+"="+ts.Getenv(name))
 	}
 	ts.Check(p.Start())

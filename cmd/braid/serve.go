@@ -14,11 +14,12 @@ import (
 
 	"github.com/braidflow/braid/definitions"
 	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/runtime/api"
 	"github.com/braidflow/braid/runtime/engine"
 )
 
 const (
-	defaultListen     = "127.0.0.1:8080"
+	defaultListen     = api.DefaultListen
 	defaultNATSListen = "127.0.0.1:4222"
 )
 
@@ -56,7 +57,7 @@ SIGTERM or Ctrl-C lets running tasks finish; a second one stops at once.`
 	flags, settings := cmd.Flags(), &config.engine
 	flags.StringSliceVar(&flows, "flows", nil, "a `folder` of flow files, or one file, to deploy at the start; repeats")
 	listenFlags(flags, &config, defaultListen, defaultNATSListen)
-	flags.StringVar(&config.tokens, "tokens", "", "the `file` of access tokens; an address that is not loopback needs it")
+	flags.StringVar(&config.tokens, "tokens", "", "the `file` of access tokens and webhooks; an address that is not loopback needs it")
 	flags.StringVar(&config.tlsCert, "tls-cert", "", "a PEM `file` with the certificate for HTTPS")
 	flags.StringVar(&config.tlsKey, "tls-key", "", "a PEM `file` with that certificate's key")
 	flags.StringSliceVar(&roles, "roles", allRoles, "the `roles` of this process")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/braidflow/braid/runtime/api"
+	"github.com/braidflow/braid/runtime/console"
 	"github.com/braidflow/braid/runtime/engine"
 	"github.com/braidflow/braid/runtime/metrics"
 	"github.com/braidflow/braid/runtime/tracing"
@@ -47,6 +50,10 @@ func startServer(ctx context.Context, config serverConfig, files []flowFile) (_ 
 			_ = s.Close() // the first error is the one that matters
 		}
 	}()
+	access, err := api.LoadAccess(config.tokens)
+	if err != nil {
+		return nil, err
+	}
 	if s.web, err = listen(config); err != nil {
 		return nil, err
 	}
@@ -60,15 +67,31 @@ func startServer(ctx context.Context, config serverConfig, files []flowFile) (_ 
 	measured := metrics.New()
 	config.engine.Observe = measured.Observe
 	if s.engine, err = engine.Start(ctx, config.engine); err != nil {
+		// The NATS server gives its reasons only as text.
+		if strings.Contains(err.Error(), "listening on port") {
+			err = fmt.Errorf("%w; choose another address with --nats-listen", err)
+		}
 		return nil, err
 	}
 	s.stops = append(s.stops, s.engine.Close)
+	routes, err := api.New(api.Config{
+		Client: s.engine.Client, Ready: s.engine.Ready, Listen: config.listen, Tokens: access.Tokens, Webhooks: access.Webhooks,
+		Console: console.Handler(), Metrics: measured.Handler(s.engine.Client),
+		MaxValue: config.engine.MaxValue, Version: buildVersion(), Logger: config.engine.Logger,
+	})
+	if err != nil {
+		return nil, err
+	}
 	for _, file := range files {
 		if _, err := s.engine.Deploy(ctx, file.source); err != nil {
 			return nil, fmt.Errorf("cannot deploy %s: %w", file.path, err)
 		}
 	}
-	s.stops = append(s.stops, s.web.serve(probes(s.engine.Ready, measured.Handler(s.engine.Client)), config.engine.Logger))
+	handler := http.Handler(routes)
+	if config.noAPI {
+		handler = onlyProbes(routes)
+	}
+	s.stops = append(s.stops, s.web.serve(handler, routes.Drain, config.engine.Logger))
 	return s, nil
 }
 

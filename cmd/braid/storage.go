@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/braidflow/braid/runtime/engine"
+	"github.com/braidflow/braid/runtime/wire"
 )
 
 // defaultData is beside the user's flows, where it is seen, and not in a folder that the system clears.
@@ -42,5 +43,5 @@ func tlsFlags(flags *pflag.FlagSet, prefix, server string, files *engine.TLS) {
 // workFlags tune how tasks are run.
 func workFlags(flags *pflag.FlagSet, config *engine.Config) {
 	flags.StringVar(&config.Connections, "connections", "", "the `file` of named connections and event sources")
-	sizeFlag(flags, &config.MaxValue, "max-value", 512<<10, "the limit of one input, output or event")
+	sizeFlag(flags, &config.MaxValue, "max-value", wire.DefaultMaxValue, "the limit of one input, output or event")
 }

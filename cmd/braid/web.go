@@ -13,8 +13,8 @@ import (
 	"go.uber.org/zap"
 )
 
-// requestGrace is how long requests may go on at a stop. Those that outlast it are waiting for a run or a task.
-const requestGrace = 500 * time.Millisecond
+// requestGrace is how long requests may go on at a stop.
+const requestGrace = 2 * time.Second
 
 // A web is the HTTP listener. It is opened first, so that a taken port stops Braid before it claims any work.
 type web struct {
@@ -56,13 +56,13 @@ func (w *web) release() error {
 	return nil
 }
 
-func (w *web) serve(handler http.Handler, logger *zap.Logger) (stop func() error) {
-	requests, interrupt := context.WithCancel(context.Background())
+// serve calls drain at a stop, to end the requests that wait for a run or a task.
+func (w *web) serve(handler http.Handler, drain func(), logger *zap.Logger) (stop func() error) {
 	server := &http.Server{
 		Handler: handler, TLSConfig: w.tls, ErrorLog: zap.NewStdLog(logger.Named("http")),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
-		BaseContext: func(net.Listener) context.Context { return requests },
 	}
+	server.RegisterOnShutdown(drain)
 	go func() {
 		if w.tls != nil {
 			w.failed <- server.ServeTLS(w.listener, "", "")
@@ -71,9 +71,7 @@ func (w *web) serve(handler http.Handler, logger *zap.Logger) (stop func() error
 		}
 	}()
 	return func() error {
-		defer interrupt()
-		defer time.AfterFunc(requestGrace, interrupt).Stop()
-		ctx, cancel := context.WithTimeout(context.Background(), 2*requestGrace)
+		ctx, cancel := context.WithTimeout(context.Background(), requestGrace)
 		defer cancel()
 		if server.Shutdown(ctx) != nil {
 			return server.Close()
@@ -82,17 +80,14 @@ func (w *web) serve(handler http.Handler, logger *zap.Logger) (stop func() error
 	}
 }
 
-// probes is all that a process without the API role serves.
-func probes(ready func() bool, metrics http.Handler) http.Handler {
+// onlyProbes keeps what a process without the API role serves.
+func onlyProbes(api http.Handler) http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if !ready() {
-			http.Error(w, "not ready", http.StatusServiceUnavailable)
-			return
-		}
-		fmt.Fprintln(w, "ok")
+	for _, path := range []string{"/healthz", "/readyz", "/metrics"} {
+		mux.Handle(path, api)
+	}
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "this process does not have the role api", http.StatusNotFound)
 	})
-	mux.Handle("GET /metrics", metrics)
 	return mux
 }

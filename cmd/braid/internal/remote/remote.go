@@ -142,6 +142,9 @@ func (c *Client) unreachable(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return fmt.Errorf("%s: %w; name its authority with --tls-ca", c.base.Redacted(), err)
+	}
 	return fmt.Errorf("%w at %s: %w; start it with `braid serve`, or name another with --server", ErrUnreachable, c.base.Redacted(), err)
 }
 
