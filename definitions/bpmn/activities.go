@@ -40,6 +40,9 @@ func (c *compiler) readActivity(sh *shape) {
 	}
 	c.readParameters(sh)
 	c.readRetry(sh)
+	if strings.HasSuffix(sh.name, "Task") {
+		c.readTaskSkip(sh)
+	}
 }
 
 // readScript accepts a script that is an expression.

@@ -78,6 +78,17 @@ func (c *compiler) aimCompensations() {
 	}
 }
 
+// aimAtInstances finds the multi-instance sub-process that a terminate event ends.
+func (c *compiler) aimAtInstances(sh *shape) {
+	for around := sh.node.Parent; around != nil; around = around.Parent {
+		if around.Foreach != nil {
+			sh.node.Target = around
+			return
+		}
+	}
+	c.fault(sh.event, "terminateMultiInstance needs a multi-instance sub-process around the event")
+}
+
 // connectLinks joins each link that is thrown to the one of its name that is caught.
 func (c *compiler) connectLinks(s *scope) {
 	name := func(sh *shape) string { return cmp.Or(sh.event.attr("name"), sh.attr("name")) }

@@ -45,7 +45,8 @@ type compiler struct {
 	throws []*shape
 }
 
-// Parse compiles each process of a decoded file that has anything in it. Its error is a definitions.Faults.
+// Parse compiles each process of a decoded file that has anything in it, the executable ones first.
+// Its error is a definitions.Faults.
 func Parse(text string) ([]*definitions.Flow, error) {
 	root, err := readXML(text)
 	if err != nil {
@@ -68,9 +69,17 @@ func Parse(text string) ([]*definitions.Flow, error) {
 		f.fault(root, "a file has at most %d processes, not %d", maxProcesses, len(processes))
 		processes = nil
 	}
+	// A pool that is marked as not executable, beside one that is, may be only a drawing of a partner's work.
+	executable := slices.DeleteFunc(slices.Clone(processes), isDrawing)
+	drawings := slices.DeleteFunc(processes, func(process *element) bool { return !isDrawing(process) })
 	var flows []*definitions.Flow
-	for _, process := range processes {
+	for _, process := range slices.Concat(executable, drawings) {
+		before := f.faults
 		flow := f.compile(process)
+		if len(f.faults) > len(before) && isDrawing(process) && len(executable) > 0 {
+			f.faults = before
+			continue
+		}
 		if slices.ContainsFunc(flows, func(other *definitions.Flow) bool { return other.ID == flow.ID }) {
 			f.fault(process, "another process has this id")
 		}
@@ -81,6 +90,8 @@ func Parse(text string) ([]*definitions.Flow, error) {
 	}
 	return flows, nil
 }
+
+func isDrawing(process *element) bool { return isFalse(process.attr("isExecutable")) }
 
 func (f *file) compile(process *element) *definitions.Flow {
 	flow := &definitions.Flow{ID: process.attr("id"), Name: process.attr("name"), Description: documentation(process), Form: definitions.BPMN}

@@ -43,7 +43,8 @@ var refused = map[string]string{
 	"<serviceTask id='x' f:class='a' f:triggerable='true'/>":                                  "triggerable",
 	"<serviceTask id='x' f:delegateExpression='${a.b()}'/>":                                   "func's name",
 	"<task id='x' f:class='a'/>":                                                              "class",
-	"<userTask id='x' f:skipExpression='${a}'/>":                                              "skipExpression",
+	"<subProcess id='x' f:skipExpression='${a}'/>":                                            "skipExpression",
+	"<endEvent id='x'><terminateEventDefinition f:terminateMultiInstance='true'/></endEvent>": "needs a multi-instance",
 	"<userTask id='x' f:assignee='${ldap.find(a)}'/>":                                         "find()",
 	"<userTask id='x' f:dueDate='soon'/>":                                                     "neither",
 	"<callActivity id='x'/>":                                                                  "names no process",
@@ -57,15 +58,16 @@ var refused = map[string]string{
 	"<endEvent id='x'><compensateEventDefinition activityRef='s'/></endEvent>":                "no activity",
 	"<intermediateThrowEvent id='x'><linkEventDefinition name='l'/></intermediateThrowEvent>": "catches the link",
 
-	extended("userTask", "", "<f:taskListener event='create' class='a'/>"):         "taskListener",
-	extended("endEvent", "", "<f:executionListener class='a'/>"):                   "executionListener",
-	extended("task", "", "<x:onEntry-script/>"):                                    "onEntry-script",
-	extended("serviceTask", "f:class='a'", "<f:mapException errorCode='e'/>"):      "mapException",
-	extended("serviceTask", "", "<f:connector/>"):                                  "connector",
-	extended("callActivity", "calledElement='c'", "<f:in source='a'/>"):            "target",
-	timerEvent("intermediateCatchEvent", "<timeDuration>5 minutes</timeDuration>"): "neither a duration",
-	timerEvent("intermediateCatchEvent", "<timeCycle>R/PT0S</timeCycle>"):          "no period",
-	timerEvent("startEvent", "<timeCycle>${often}</timeCycle>"):                    "no variables yet",
+	extended("userTask", "", "<f:taskListener event='create' class='a'/>"):                "taskListener",
+	extended("endEvent", "", "<f:executionListener class='a'/>"):                          "executionListener",
+	extended("task", "", "<x:onEntry-script/>"):                                           "onEntry-script",
+	extended("serviceTask", "f:class='a'", "<f:mapException errorCode='e'/>"):             "mapException",
+	extended("callActivity", "calledElement='c'", "<f:in variables='all' local='true'/>"): "cannot be local",
+	extended("serviceTask", "", "<f:connector/>"):                                         "connector",
+	extended("callActivity", "calledElement='c'", "<f:in source='a'/>"):                   "target",
+	timerEvent("intermediateCatchEvent", "<timeDuration>5 minutes</timeDuration>"):        "neither a duration",
+	timerEvent("intermediateCatchEvent", "<timeCycle>R/PT0S</timeCycle>"):                 "no period",
+	timerEvent("startEvent", "<timeCycle>${often}</timeCycle>"):                           "no variables yet",
 	httpTask("/claims", ""):                    "not a URL",
 	httpTask("https://example.com${path}", ""): "could change the host",
 	httpTask("https://a.example", "<f:field name='disallowRedirects' stringValue='true'/>"): "disallowRedirects",
@@ -160,15 +162,42 @@ func TestStartTimers(t *testing.T) {
 		"<timeCycle>0 0 9 ? * 2,6 *</timeCycle>":                        "12T09 15T09 19T09",
 		"<timeCycle>0 0 0/8 * * ?</timeCycle>":                          "10T16 11T00 11T08",
 	} {
-		flows, err := bpmn.Parse(process(timerEvent("startEvent", setting)))
-		require.NoError(t, err, setting)
-		schedule := flows[0].Triggers[0].Schedule
-		var fired []string
-		for at := schedule.Next(since, since); !at.IsZero() && len(fired) < 3; at = schedule.Next(since, at) {
-			fired = append(fired, at.UTC().Format("02T15"))
-		}
-		assert.Equal(t, want, strings.Join(fired, " "), setting)
+		assert.Equal(t, want, firings(t, setting, since, "02T15"), setting)
 	}
+}
+
+// firings lists the first three times of a start timer.
+func firings(t *testing.T, setting string, since time.Time, layout string) string {
+	flows, err := bpmn.Parse(process(timerEvent("startEvent", setting)))
+	require.NoError(t, err, setting)
+	schedule := flows[0].Triggers[0].Schedule
+	var fired []string
+	for at := schedule.Next(since, since); !at.IsZero() && len(fired) < 3; at = schedule.Next(since, at) {
+		fired = append(fired, at.UTC().Format(layout))
+	}
+	return strings.Join(fired, " ")
+}
+
+func TestMonthsAndYearsFollowTheCalendar(t *testing.T) {
+	since := time.Date(2027, 1, 31, 12, 0, 0, 0, time.UTC)
+	for setting, want := range map[string]string{
+		"<timeDuration>P1M</timeDuration>":         "2027-02-28T12",
+		"<timeDuration>P1Y1M1DT1H</timeDuration>":  "2028-03-01T13",
+		"<timeCycle>R3/P1M</timeCycle>":            "2027-02-28T12 2027-03-31T12 2027-04-30T12",
+		"<timeCycle>R3/2026-06-01/P1Y</timeCycle>": "2027-06-01T00 2028-06-01T00",
+	} {
+		assert.Equal(t, want, firings(t, setting, since, "2006-01-02T15"), setting)
+	}
+}
+
+func TestAPoolThatIsOnlyDrawnDoesNotHoldUpTheExecutableOne(t *testing.T) {
+	const file = opening + `<process id="drawn" isExecutable="false"><complexGateway id="g"/></process>
+		<process id="plain" isExecutable="false"><task id="a"/></process><process id="main" isExecutable="true"><task id="b"/></process></definitions>`
+	flows, err := bpmn.Parse(file)
+	require.NoError(t, err)
+	require.Len(t, flows, 2)
+	require.Equal(t, []string{"main", "plain"}, []string{flows[0].ID, flows[1].ID})
+	require.ErrorContains(t, faultsOf(t, strings.ReplaceAll(file, "true", "false")), `complexGateway "g"`)
 }
 
 func TestRetryCycle(t *testing.T) {

@@ -143,6 +143,9 @@ func (c *compiler) readThrow(sh *shape) bool {
 		node.Kind, node.Code = definitions.Throw, c.errorCode(event, localID(event.attr("errorRef")))
 	case kind == "terminate" && ends:
 		node.Kind, node.TerminateAll = definitions.Terminate, isTrue(event.vendor("terminateAll"))
+		if isTrue(event.vendor("terminateMultiInstance")) && !node.TerminateAll {
+			c.aimAtInstances(sh)
+		}
 	case kind == "signal":
 		node.Kind, node.Signal, node.With = definitions.Throw, c.nameOf(sh, kind, event), c.readMappings(event.extensions("in"), false).ofVariables(nil)
 		if c.isGlobal(event) {

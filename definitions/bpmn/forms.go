@@ -18,6 +18,7 @@ type form struct {
 	// renames and defaults are for the fields whose variable has another name, or whose default is an expression.
 	renames  [][2]string
 	defaults expression.Object
+	readOnly []string
 }
 
 func (c *compiler) readForm(e *element) *form {
@@ -48,6 +49,7 @@ func (c *compiler) readField(f *form, property *element) {
 		}
 	}
 	if readOnly {
+		f.readOnly = append(f.readOnly, field.Name)
 		return
 	}
 	for _, option := range property.all("value") {
@@ -78,7 +80,7 @@ func (c *compiler) readField(f *form, property *element) {
 
 // result turns what was submitted into variables. What a start event's form took in is among them already.
 func (f *form) result(atStart bool) expression.Expr {
-	if f.renames == nil && f.defaults == nil {
+	if f.renames == nil && f.defaults == nil && f.readOnly == nil {
 		return nil
 	}
 	return expression.Func(func(scope expression.Scope) (_ any, err error) {
@@ -94,6 +96,9 @@ func (f *form) result(atStart bool) expression.Expr {
 			}
 		}
 		changes := merged(submitted)
+		for _, name := range f.readOnly {
+			delete(changes, name)
+		}
 		for _, rename := range f.renames {
 			delete(changes, rename[0])
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/braidflow/braid/definitions"
 	"github.com/braidflow/braid/definitions/bpmn/internal/el"
@@ -76,10 +75,7 @@ func (c *compiler) readUserTask(sh *shape) {
 		{Key: "data", Value: data.ofVariables(sh.collections)},
 	}
 	if due := sh.vendor("dueDate"); due != "" {
-		if _, err := definitions.ParseMoment(due, time.Time{}); !hasExpression(due) {
-			c.check(sh.element, err)
-		}
-		with = append(with, expression.Member{Key: "due", Value: c.template(sh.element, due)})
+		with = append(with, expression.Member{Key: "due", Value: c.readDue(sh.element, due)})
 	}
 	node := sh.node
 	if hasExpression(node.Name + node.Description) {

@@ -141,7 +141,7 @@ func (c *compiler) connect(s *scope, flow *element) {
 		}
 		return found
 	}
-	from, to, condition := end("sourceRef"), end("targetRef"), flow.child("conditionExpression")
+	from, to := end("sourceRef"), end("targetRef")
 	switch {
 	case from == nil || to == nil:
 	case to.name == "startEvent" || to.name == "boundaryEvent" || to.outer.OnEvent:
@@ -150,7 +150,7 @@ func (c *compiler) connect(s *scope, flow *element) {
 		c.fault(flow, "no flow can leave the %s %q", from.name, from.node.ID)
 	case from.node.Kind == definitions.Race:
 		waits := to.outer.Kind == definitions.Wait || to.outer.Kind == definitions.Sleep
-		if !waits || to.node.Host != nil || to.node.Foreach != nil || condition.content() != "" {
+		if !waits || to.node.Host != nil || to.node.Foreach != nil || flow.child("conditionExpression").content() != "" {
 			c.fault(flow, "an event-based gateway leads, with no condition, to catch events or receive tasks of its own")
 		}
 		to.node.Host, to.node.Interrupts, from.node.Boundaries = from.node, true, append(from.node.Boundaries, to.node)
@@ -160,7 +160,7 @@ func (c *compiler) connect(s *scope, flow *element) {
 		edge.Default = from.attr("default") != "" && localID(from.attr("default")) == localID(flow.attr("id"))
 		// BPMN gives a condition no meaning on a default flow, or out of a parallel gateway.
 		if !edge.Default && from.name != "parallelGateway" {
-			edge.When = c.condition(condition)
+			edge.When = c.flowCondition(flow)
 		}
 	}
 }

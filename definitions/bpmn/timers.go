@@ -35,14 +35,14 @@ func (t timer) Next(since, after time.Time) time.Time {
 func parseTimer(kind, text, end string) (t timer, err error) {
 	switch {
 	case kind != "timeCycle":
-		var once definitions.Interval
-		if once.First, err = definitions.ParseTime(text); err != nil {
-			if once.Every, err = definitions.ParseDuration(text); err != nil {
+		var delay period
+		at, notTime := definitions.ParseTime(text)
+		if notTime != nil {
+			if delay, err = parsePeriod(text); err != nil {
 				return t, fmt.Errorf("%.80q is neither a duration, like PT5M, nor a time, like 2027-03-14T09:00:00Z", text)
 			}
 		}
-		once.Count = 1
-		t = timer{schedule: once, count: 1}
+		t = timer{schedule: delay.schedule(at, 1), count: 1}
 	case strings.Contains(text, " "):
 		t.schedule, err = parseQuartz(text)
 	default:
@@ -61,23 +61,24 @@ func parseRepeat(text string) (t timer, err error) {
 	if parts == nil {
 		return t, fmt.Errorf("%.80q is not a cycle; write it like R3/PT10M, or as a cron line", text)
 	}
-	var interval definitions.Interval
-	if interval.Every, err = definitions.ParseDuration(parts[3]); err != nil {
+	every, err := parsePeriod(parts[3])
+	if err != nil {
 		return t, err
 	}
-	if interval.Count, _ = strconv.Atoi(parts[1]); text[0] != 'R' {
-		interval.Count = 1
+	if t.count, _ = strconv.Atoi(parts[1]); text[0] != 'R' {
+		t.count = 1
 	}
-	if interval.Every == 0 || parts[1] != "" && interval.Count == 0 {
+	if every == (period{}) || parts[1] != "" && t.count == 0 {
 		return t, fmt.Errorf("the cycle %.80q has no period or no repeats", text)
 	}
+	var first time.Time
 	if parts[2] != "" {
-		interval.First, err = definitions.ParseTime(parts[2])
+		first, err = definitions.ParseTime(parts[2])
 	}
 	if parts[4] != "" && err == nil {
 		t.end, err = definitions.ParseTime(parts[4])
 	}
-	t.schedule, t.count = interval, interval.Count
+	t.schedule = every.schedule(first, t.count)
 	return t, err
 }
 
@@ -156,6 +157,22 @@ func (c *compiler) readTimer(event *element, node *definitions.Node) {
 	node.Rearms = expression.Func(func(scope expression.Scope) (any, error) {
 		at, err := next(scope)
 		return !at.IsZero(), err
+	})
+}
+
+// readDue gives a user task's due date as a time, or as it is if it is no period.
+func (c *compiler) readDue(at *element, text string) expression.Expr {
+	if _, err := definitions.ParseMoment(text, time.Time{}); !hasExpression(text) {
+		c.check(at, err)
+	}
+	due := c.template(at, text)
+	return expression.Func(func(scope expression.Scope) (any, error) {
+		text, err := expression.EvalText(due, scope)
+		if delay, notPeriod := parsePeriod(text); notPeriod == nil {
+			now, _ := scope.Value("now").(time.Time)
+			text = delay.after(now, 1).Format(time.RFC3339Nano)
+		}
+		return text, err
 	})
 }
 

@@ -111,6 +111,8 @@ func (c *compiler) readMappings(elements []*element, all bool) mapping {
 	for _, e := range elements {
 		source, computed, target := e.attr("source"), e.attr("sourceExpression"), e.attr("target")
 		switch key := e.attr("businessKey"); {
+		case isTrue(e.attr("local")):
+			c.fault(e, "a mapping cannot be local; name each variable in a source and a target")
 		case e.attr("variables") == "all":
 			m.all = true
 		case key != "":

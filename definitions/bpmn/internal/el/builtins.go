@@ -24,7 +24,7 @@ func (b builtin) takes(count int) bool {
 
 var functionPrefixes = []string{"vars", "variables", "var"}
 
-// functions are Flowable's, which take a variable that may be unset.
+// functions are Flowable's, which take a variable that may be unset. One that is unset is not even unequal.
 var functions = byAlias(map[string]builtin{
 	"get":                 onValue(func(v any) any { return v }),
 	"exists exist":        onValue(func(v any) any { return v != nil }),
@@ -44,7 +44,7 @@ var functions = byAlias(map[string]builtin{
 		return slices.ContainsFunc(v[1:], func(part any) bool { return contains(v[0], part) }), nil
 	}},
 	"equals eq":                              {1, func(v []any) (any, error) { return same(v[0], v[1]), nil }},
-	"notEquals ne":                           {1, func(v []any) (any, error) { return !same(v[0], v[1]), nil }},
+	"notEquals ne":                           {1, func(v []any) (any, error) { return v[0] != nil && !same(v[0], v[1]), nil }},
 	"lowerThan lessThan lt":                  operator("<"),
 	"lowerThanOrEquals lessThanOrEquals lte": operator("<="),
 	"greaterThan gt":                         operator(">"),

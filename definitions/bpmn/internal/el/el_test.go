@@ -47,7 +47,7 @@ var values = map[string]any{
 	"${order.isPremium()}": true, "${order.getPrice()}": 2.5, "${order.get('price').asInt()}": 2, "${list.size()}": 2, "${list.contains('1')}": false,
 	"${text.equals('4')}": true, "${' Ab '.trim().toLowerCase().startsWith('a')}": true, "${金额 > 4}": true,
 	"${vars:get(unset)}": nil, "${vars:getOrDefault('unset', 7)}": 7, "${variables:exists(nothing)}": false, "${var:isNotEmpty(list)}": true, "${vars:empty(unset)}": true,
-	"${vars:eq(n, 3.0)}": true, "${vars:ne(unset, 1)}": true, "${vars:lt(unset, 1)}": false, "${vars:gte(n, 3)}": true, "${vars:base64(text)}": "NA==",
+	"${vars:eq(n, 3.0)}": true, "${vars:ne(n, 1)}": true, "${vars:ne(unset, 1)}": false, "${vars:lt(unset, 1)}": false, "${vars:gte(n, 3)}": true, "${vars:base64(text)}": "NA==",
 	"${vars:contains(list, 1, 'c')}": false, "${vars:containsAny(list, 1, 'c')}": true,
 	"${execution.getVariable('unset')}": nil, "${execution.hasVariable('nothing')}": true, "${execution.getProcessInstanceId()}": "r-1", "${execution.processBusinessKey}": "k-1",
 	"${now()}": "2027-03-14T09:00:00Z", "#{ n }": 3, `a${n}#{nothing}\${n}$`: "a3${n}$", `${'}' += "\"" += 'it\'s'}`: `}"it's`,
