@@ -42,6 +42,10 @@ var eventStories = []story{{
 	model:  boundary("m", "a", paid) + boundary("t", "a", hour) + "start > a \n m > b \n t > c",
 	script: "signal Payment_received; open b; node a cancelled; node t cancelled; do b; completed",
 }, {
+	name:   "a message has one recipient, and a signal is no message",
+	model:  catch("m1", paid) + catch("m2", paid) + catch("local", `<messageEventDefinition/>`) + throw("t", signal("local")) + "start > and > m1 > a \n and > m2 > b \n and > local > c \n and > task > t",
+	script: "node t completed; signal Payment_received; open a; signal Payment_received; open a b; signal local; open a b c",
+}, {
 	name:   "an early message is kept, and an unknown one refused",
 	model:  tag("receiveTask", "r", `messageRef="paid"`, "") + "start > a > r > b",
 	script: "signal Payment_recieved ! did you mean; signal Payment_received; do a; open b",

@@ -126,6 +126,11 @@ var instanceStories = []story{{
 	model:  sub("s", each("n", "${[1, 2]}", "", "")+end("stop", terminate)+"start2 > and > a > stop \n and > b") + "start > s > after",
 	script: "open a a b b; do a; open a b; do a; open after",
 }, {
+	name: "terminateMultiInstance ends all instances, begun or not",
+	model: sub("s", each("n", "${[1, 2, 3]}", inTurn, "")+sub("inner", end("stop", `<terminateEventDefinition f:terminateMultiInstance="true"/>`)+"start3 > a > stop")+"start2 > and > inner \n and > b") +
+		"start > s > after",
+	script: "open a b; do a; open after; do after; completed",
+}, {
 	name:   "each instance has its own inclusive join",
 	model:  sub("s", each("n", "${[1, 2]}", "", "")+assigned("a", "${n}", "")+assigned("c", "${n}", "")+"start2 > or1 > a > or2 > c \n or1 > b > or2 if n == 2") + "start > s",
 	script: "do a@2; do a@1; open b c@1; do b; open c@1 c@2",

@@ -50,6 +50,16 @@ var workStories = []story{{
 	input:  `{"x": "${1 + 1}"}`,
 	script: `completed; vars {"x": "${1 + 1}", "y": "${1 + 1}!"}`,
 }, {
+	name: "skip expressions count once a variable switches them on",
+	model: tag("userTask", "a", `f:skipExpression="${true}"`, "") + tag("userTask", "b", `f:skipExpression="${true}"`, "") + "start > a > b > xor \n xor > c if false \n d" +
+		tag("sequenceFlow", "f", `sourceRef="xor" targetRef="d" f:skipExpression="${true}"`, "<conditionExpression>${unset}</conditionExpression>"),
+	script: `do a {"_FLOWABLE_SKIP_EXPRESSION_ENABLED": true}; open d; node b skipped`,
+}, {
+	name:   "a field that is not writable keeps its variable",
+	model:  tag("userTask", "a", "", extensions(`<f:formProperty id="amount" writable="false"/>`)) + "start > a",
+	input:  `{"amount": 9000}`,
+	script: `do a {"amount": 1, "note": "ok"}; completed; vars {"amount": 9000, "note": "ok"}`,
+}, {
 	name: "forms convert, require, default and rename",
 	model: tag("startEvent", "start", "", extensions(`<f:formProperty id="days" type="long" required="true"/>`)) +
 		tag("userTask", "a", "", extensions(`<f:formProperty id="ok" variable="approved" type="boolean" required="true"/><f:formProperty id="days" type="long" default="9" required="true"/>`+
