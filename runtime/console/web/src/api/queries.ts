@@ -1,19 +1,25 @@
-import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { identityKey } from "./cache";
 import { get, hasStatus, path, type Params } from "./http";
 import type { Flow, FlowSummary, Identity, Stats } from "./types";
 
-const listPoll = 5000;
+export const listPoll = 5000;
 
 export const useIdentity = () =>
   useQuery({ queryKey: [identityKey], queryFn: () => get<Identity>(identityKey), staleTime: Infinity });
+
+/** Whether to offer what takes this role. The server decides in any case. */
+export function useMay(role: "operator" | "deployer"): boolean {
+  const who = useIdentity().data;
+  return !who?.auth || Boolean(who.roles?.includes(role));
+}
 
 export const useStats = (minutes: number) =>
   useQuery({
     queryKey: ["stats", minutes],
     queryFn: () => get<Stats>("/stats", { minutes }),
     refetchInterval: listPoll,
-    placeholderData: (previous) => previous,
+    placeholderData: keepPreviousData,
   });
 
 export const useFlows = () =>
@@ -26,7 +32,11 @@ export const useFlows = () =>
 export const readFlow = (flow: string, version?: number) => get<Flow>(path`/flows/${flow}`, { version });
 
 export const useFlow = (flow: string, version?: number) =>
-  useQuery({ queryKey: ["flow", flow, version], queryFn: () => readFlow(flow, version) });
+  useQuery({
+    queryKey: ["flow", flow, version],
+    queryFn: () => readFlow(flow, version),
+    placeholderData: keepPreviousData,
+  });
 
 /** A version's source and graph, which never change. */
 export const useVersion = (flow: string, version: number) =>

@@ -6,6 +6,9 @@ export type Status = (typeof statuses)[number];
 
 export const hasEnded = (status: Status) => ["completed", "failed", "cancelled", "skipped"].includes(status);
 
+/** A failed run has ended but is not over, since it can be repaired. */
+export const isOver = (status: Status) => status === "completed" || status === "cancelled";
+
 export interface Identity {
   auth: boolean;
   name?: string;

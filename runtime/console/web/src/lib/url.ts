@@ -3,6 +3,7 @@ import { path, withParams } from "../api/http";
 
 export const runPage = (id: string, node?: string) => withParams(path`/runs/${id}`, { node });
 export const flowPage = (flow: string, version?: number) => withParams(path`/flows/${flow}`, { version });
+export const newFlowPage = "/new-flow";
 export const designerPage = (flow: string) => path`/flows/${flow}/edit`;
 
 /** Changes parameters of the address, and removes those set to "". */

@@ -1,13 +1,22 @@
 import { Compass } from "lucide-react";
-import { Suspense } from "react";
-import { Link, Switch, useLocation } from "wouter";
+import { lazy, Suspense } from "react";
+import { Link, Route, Switch, useLocation } from "wouter";
 import { hasStatus } from "../api/http";
 import { useIdentity } from "../api/queries";
+import { FlowsPage } from "../flows/FlowsPage";
+import { InboxPage } from "../inbox/InboxPage";
+import { OverviewPage } from "../overview/OverviewPage";
+import { DeadLettersPage } from "../repair/DeadLettersPage";
+import { RefusedEventsPage } from "../repair/RefusedEventsPage";
+import { RunsPage } from "../runs/RunsPage";
 import { Empty, Loaded, Loading } from "../ui/States";
 import { Toasts } from "../ui/Toasts";
 import { Boundary } from "./Boundary";
 import { Sidebar } from "./Sidebar";
 import { SignIn } from "./SignIn";
+
+const RunPage = lazy(() => import("../run/RunPage").then(({ RunPage }) => ({ default: RunPage })));
+const FlowPage = lazy(() => import("../flows/FlowPage").then(({ FlowPage }) => ({ default: FlowPage })));
 
 export function App() {
   const identity = useIdentity();
@@ -38,6 +47,14 @@ export function App() {
 function Routes() {
   return (
     <Switch>
+      <Route path="/" component={OverviewPage} />
+      <Route path="/runs" component={RunsPage} />
+      <Route path="/runs/:id">{({ id }) => <RunPage id={id} />}</Route>
+      <Route path="/flows" component={FlowsPage} />
+      <Route path="/flows/:id">{({ id }) => <FlowPage id={id} />}</Route>
+      <Route path="/inbox" component={InboxPage} />
+      <Route path="/dead-letters" component={DeadLettersPage} />
+      <Route path="/refused-events" component={RefusedEventsPage} />
       <Empty icon={Compass} title="There is no such page" action={<Link href="/">Go to the overview</Link>} />
     </Switch>
   );

@@ -3,17 +3,16 @@ import { useState, type KeyboardEvent } from "react";
 import { useLocation } from "wouter";
 import { withParams } from "../api/http";
 import { useFlows } from "../api/queries";
+import { isRunID } from "../lib/format";
 import { flowPage, runPage } from "../lib/url";
 import { Dialog } from "../ui/Dialog";
 import { places } from "./places";
-
-const runID = /^[\da-f-]{32,36}$/i;
 
 function useMatches(text: string) {
   const flows = useFlows().data ?? [];
   const known = [...places, ...flows.map(({ flow }) => ({ href: flowPage(flow), title: flow, icon: Workflow }))];
   const matches = known.filter(({ title }) => title.toLowerCase().includes(text.toLowerCase())).slice(0, 9);
-  if (runID.test(text)) matches.push({ href: runPage(text), title: `Open the run ${text}`, icon: Activity });
+  if (isRunID(text)) matches.push({ href: runPage(text), title: `Open the run ${text}`, icon: Activity });
   if (text)
     matches.push({ href: withParams("/runs", { key: text }), title: `Runs with the key ${text}`, icon: Search });
   return matches;

@@ -1,6 +1,7 @@
-import { ChevronRight } from "lucide-react";
+import { ChevronRight, X } from "lucide-react";
 import { Fragment, useEffect, type ReactNode } from "react";
 import { Link } from "wouter";
+import { IconButton } from "./Button";
 
 interface Props {
   title: string;
@@ -59,5 +60,25 @@ export function Facts({ of }: { of: Record<string, ReactNode> }) {
           </Fragment>
         ))}
     </dl>
+  );
+}
+
+interface HeadingProps {
+  icon?: ReactNode;
+  title: string;
+  subtitle: string;
+  onClose: () => void;
+}
+
+export function PanelHeading({ icon, title, subtitle, onClose }: HeadingProps) {
+  return (
+    <header className="row">
+      {icon}
+      <div className="grow prose">
+        <h2>{title}</h2>
+        <small>{subtitle}</small>
+      </div>
+      <IconButton icon={X} label="Close the panel" onClick={onClose} />
+    </header>
   );
 }

@@ -63,13 +63,24 @@ export function Loaded<T>({ query, children }: LoadedProps<T>) {
   );
 }
 
-export function LoadMore({ query }: { query: InfiniteQueryObserverResult }) {
-  if (!query.hasNextPage) return null;
+interface ListingProps<T> {
+  query: InfiniteQueryObserverResult<T[]>;
+  empty: ReactNode;
+  children: (rows: T[]) => ReactNode;
+}
+
+/** A paged list on a card. */
+export function Listing<T>({ query, empty, children }: ListingProps<T>) {
   return (
-    <div className="load-more">
-      <Button disabled={query.isFetchingNextPage} onClick={() => void query.fetchNextPage()}>
-        Load more
-      </Button>
+    <div className="card listing">
+      <Loaded query={query}>{(rows) => (rows.length ? children(rows) : empty)}</Loaded>
+      {query.hasNextPage && (
+        <div className="load-more">
+          <Button disabled={query.isFetchingNextPage} onClick={() => void query.fetchNextPage()}>
+            Load more
+          </Button>
+        </div>
+      )}
     </div>
   );
 }

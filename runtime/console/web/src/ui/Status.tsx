@@ -4,6 +4,7 @@ import {
   CircleCheck,
   CircleDashed,
   CirclePause,
+  CirclePlay,
   CircleX,
   Clock,
   Hourglass,
@@ -24,16 +25,23 @@ const icons = {
   cancelled: Ban,
 };
 
-export function StatusIcon({ status }: { status: Status }) {
-  const Icon = icons[status];
-  return <Icon className="status-icon" data-status={status} role="img" aria-label={status} aria-hidden={false} />;
+interface IconProps {
+  status: Status;
+  /** Hides it from screen readers, where the text beside it says the same. */
+  silent?: boolean;
+  /** Stops the spinner, for what ran in the past. */
+  still?: boolean;
+}
+
+export function StatusIcon({ status, silent = false, still }: IconProps) {
+  const Icon = still && status === "running" ? CirclePlay : icons[status];
+  return <Icon className="status-icon" data-status={status} role="img" aria-label={status} aria-hidden={silent} />;
 }
 
 export function StatusBadge({ status }: { status: Status }) {
-  const Icon = icons[status];
   return (
     <span className="badge" data-status={status}>
-      <Icon className="status-icon" data-status={status} aria-hidden />
+      <StatusIcon status={status} silent />
       {sentence(status)}
     </span>
   );

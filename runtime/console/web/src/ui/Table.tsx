@@ -12,9 +12,11 @@ interface Props<T> {
   columns: Column<T>[];
   rows: T[];
   rowKey: (row: T) => string;
+  /** The key of the row whose details are open. */
+  selected?: string;
 }
 
-export function Table<T>({ label, columns, rows, rowKey }: Props<T>) {
+export function Table<T>({ label, columns, rows, rowKey, selected }: Props<T>) {
   const align = (column: Column<T>) => (column.numeric ? "numeric" : undefined);
   return (
     <table className="table" aria-label={label}>
@@ -29,7 +31,7 @@ export function Table<T>({ label, columns, rows, rowKey }: Props<T>) {
       </thead>
       <tbody>
         {rows.map((row) => (
-          <tr key={rowKey(row)}>
+          <tr key={rowKey(row)} aria-current={rowKey(row) === selected || undefined}>
             {columns.map((column) => (
               <td key={column.title} className={align(column)}>
                 {column.cell(row)}

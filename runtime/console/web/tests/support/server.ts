@@ -1,42 +1,35 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtemp, rm } from "node:fs/promises";
-import { createServer, type AddressInfo } from "node:net";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { setTimeout } from "node:timers/promises";
+import { createInterface } from "node:readline";
 import { binary } from "./build";
 
-async function freeAddresses(count: number): Promise<string[]> {
-  const listeners = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
-  await Promise.all(listeners.map((listener) => once(listener, "listening")));
-  const addresses = listeners.map((listener) => `127.0.0.1:${(listener.address() as AddressInfo).port}`);
-  await Promise.all(listeners.map((listener) => once(listener.close(), "close")));
-  return addresses;
-}
-
-/** Starts `braid serve` on empty data, and waits until it is ready. */
-export async function serve(flags: string[]) {
-  const data = await mkdtemp(join(tmpdir(), "braid-console-"));
-  const [http = "", nats = ""] = await freeAddresses(2);
-  const args = ["serve", "--data", data, "--listen", http, "--nats-listen", nats, "--sync", "interval", ...flags];
+/** Starts `braid serve` on empty data and free ports, and waits until it prints its address. */
+export async function serve(tokens: string) {
+  const folder = await mkdtemp(join(tmpdir(), "braid-console-"));
+  const args = ["serve", "--listen", "127.0.0.1:0", "--nats-listen", "127.0.0.1:0", "--sync", "interval"];
+  if (tokens) {
+    await writeFile(join(folder, "tokens.yaml"), tokens, { mode: 0o600 });
+    args.push("--tokens", "tokens.yaml");
+  }
   // No BRAID_ setting of the developer's may reach it.
-  const child = spawn(binary, args, { env: {}, stdio: ["ignore", "ignore", "pipe"] });
+  const child = spawn(binary, args, { cwd: folder, env: {} });
   const exited = once(child, "close");
   let log = "";
   child.stderr.on("data", (chunk: Buffer) => (log += chunk.toString()));
 
-  const url = `http://${http}`;
-  while (!(await fetch(`${url}/readyz`).catch(() => undefined))?.ok) {
-    if (child.exitCode !== null) throw new Error(`braid serve exited:\n${log}`);
-    await setTimeout(25);
+  async function stop() {
+    child.kill("SIGKILL");
+    await exited;
+    await rm(folder, { recursive: true, force: true });
   }
-  return {
-    url,
-    async stop() {
-      child.kill("SIGKILL");
-      await exited;
-      await rm(data, { recursive: true, force: true });
-    },
-  };
+
+  for await (const line of createInterface(child.stdout)) {
+    const [url] = /http:\/\/\S+/.exec(line) ?? [];
+    if (url) return { url, stop };
+  }
+  await stop();
+  throw new Error(`braid serve exited:\n${log}`);
 }

@@ -3,17 +3,17 @@ import { Braid } from "./braid";
 import { serve } from "./server";
 
 interface Fixtures {
-  /** More flags for `braid serve`. */
-  flags: string[];
+  /** The text of a tokens file, for a server that needs signing in. */
+  tokens: string;
   server: Awaited<ReturnType<typeof serve>>;
   braid: Braid;
 }
 
 /** Each test has a server of its own. It fails if the page throws, breaks its policy or calls another origin. */
 export const test = base.extend<Fixtures>({
-  flags: [[], { option: true }],
-  server: async ({ flags }, use) => {
-    const server = await serve(flags);
+  tokens: ["", { option: true }],
+  server: async ({ tokens }, use) => {
+    const server = await serve(tokens);
     await use(server);
     await server.stop();
   },

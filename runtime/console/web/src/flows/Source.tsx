@@ -1,0 +1,3 @@
+export function Source({ text }: { text: string; line?: number }) {
+  return <pre className="sheet">{text}</pre>;
+}

@@ -1,0 +1,60 @@
+import { useState } from "react";
+import { Link } from "wouter";
+import { shortID } from "../lib/format";
+import { duration, elapsed, fullTime } from "../lib/time";
+import { runPage } from "../lib/url";
+import { DataSection } from "../ui/Data";
+import { Facts, Section } from "../ui/Page";
+import { StatusIcon } from "../ui/Status";
+import type { Attempt } from "./attempts";
+
+export function AttemptList({ attempts }: { attempts: Attempt[] }) {
+  if (attempts.length === 0) return null;
+  return (
+    <Section title="Attempts">
+      <ol className="list">
+        {attempts.map((attempt) => (
+          <li key={attempt.id}>
+            <AttemptEntry attempt={attempt} />
+          </li>
+        ))}
+      </ol>
+    </Section>
+  );
+}
+
+function AttemptEntry({ attempt: { status, began, ended } }: { attempt: Attempt }) {
+  const [open, setOpen] = useState(false);
+  const { item, attempt, child } = began;
+  const title =
+    item === undefined
+      ? `Attempt ${attempt ?? 1}`
+      : `Item ${item}${(attempt ?? 1) > 1 ? `, attempt ${attempt ?? 1}` : ""}`;
+  return (
+    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary className="entry">
+        <StatusIcon status={status} />
+        <span className="row">
+          <strong className="grow">{title}</strong>
+          {ended && <small>{duration(elapsed(began.time, ended.time, 0))}</small>}
+        </span>
+        {ended?.error && <small>{ended.error}</small>}
+        {ended?.actor && <small>By {ended.actor}</small>}
+      </summary>
+      {open && (
+        <div className="stack entry-body">
+          <Facts
+            of={{
+              Started: fullTime(began.time),
+              Worker: began.worker,
+              "Task key": <code>{began.key}</code>,
+              "Child run": child && <Link href={runPage(child)}>{shortID(child)}</Link>,
+            }}
+          />
+          <DataSection title="Input" value={began.input} />
+          <DataSection title="Output" value={ended?.output} />
+        </div>
+      )}
+    </details>
+  );
+}

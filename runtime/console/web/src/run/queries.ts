@@ -1,0 +1,52 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { get, path } from "../api/http";
+import { hasEnded, type Explanation, type Happening, type Run } from "../api/types";
+import { second } from "../lib/time";
+
+export const historyPage = 1000;
+
+/** A run that has ended is still read now and then, since someone else may repair it. */
+export const useRun = (id: string) =>
+  useQuery({
+    queryKey: ["run", id],
+    queryFn: () => get<Run>(path`/runs/${id}`),
+    refetchInterval: ({ state: { data } }) => (data && !hasEnded(data.status) ? second : 10 * second),
+  });
+
+export const useExplanation = (run: Run) =>
+  useQuery({
+    queryKey: ["explain", run.id, run.status, run.ended_at],
+    queryFn: () => get<Explanation>(path`/runs/${run.id}/explain`),
+    refetchInterval: !hasEnded(run.status) && second,
+    placeholderData: keepPreviousData,
+  });
+
+export interface History {
+  events: Happening[];
+  /** Whether later events were left unread. */
+  more: boolean;
+}
+
+async function readHistory(run: string, limit: number, node?: string): Promise<History> {
+  const events: Happening[] = [];
+  let cursor: string | undefined;
+  do {
+    const params = { node, cursor, limit: Math.min(limit - events.length, historyPage) };
+    const page = await get<{ events: Happening[]; next?: string }>(path`/runs/${run}/history`, params);
+    events.push(...page.events);
+    cursor = page.next;
+  } while (cursor && events.length < limit);
+  return { events, more: Boolean(cursor) };
+}
+
+/** The first `limit` events of a run, or of one node; a limit of 0 reads nothing. Only a short history is polled. */
+export const useHistory = (run: Run, limit: number, node?: string) =>
+  useQuery({
+    queryKey: ["history", run.id, node, limit, run.status, run.ended_at],
+    queryFn: () => readHistory(run.id, limit, node),
+    enabled: limit > 0,
+    placeholderData: keepPreviousData,
+    refetchOnWindowFocus: false,
+    refetchInterval: ({ state: { data } }) =>
+      !hasEnded(run.status) && !data?.more && (data?.events.length ?? 0) < historyPage && second,
+  });
