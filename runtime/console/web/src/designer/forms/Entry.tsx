@@ -1,0 +1,84 @@
+import { useId, useState, type ChangeEvent, type KeyboardEvent } from "react";
+import { classes, sentence } from "../../lib/format";
+
+export interface EntryProps {
+  label: string;
+  /** Leaves the label to screen readers, where the place of the box says what it is. */
+  bare?: boolean;
+  value: string;
+  commit: (text: string) => Promise<unknown>;
+  hint?: string;
+  fault?: string;
+  placeholder?: string;
+  /** Sets the text in the font of code. */
+  code?: boolean;
+  suggestions?: string[];
+}
+
+/** A box whose text takes effect on Enter or on leaving it. A refused text stays, under the reason. */
+export function Entry({ label, bare, value, commit, hint, fault, placeholder, code, suggestions }: EntryProps) {
+  const id = useId();
+  const [typed, setTyped] = useState<{ text: string; sent?: boolean; refusal?: string }>();
+  const text = typed?.text ?? value;
+  const error = typed?.refusal ?? fault;
+
+  function send() {
+    if (!typed || typed.sent) return;
+    if (typed.text === value) return setTyped(undefined);
+    const sent = { text, sent: true };
+    const settle = (next?: typeof typed) => setTyped((now) => (now === sent ? next : now));
+    setTyped(sent);
+    commit(text).then(
+      () => settle(),
+      (refusal: unknown) => settle({ text, refusal: (refusal as Error).message }),
+    );
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    const isUndo = (event.ctrlKey || event.metaKey) && /^[zy]$/i.test(event.key);
+    if (event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing && !text.includes("\n")) {
+      event.preventDefault();
+      send();
+    } else if (event.key === "Escape") setTyped(undefined);
+    else if ((event.ctrlKey || event.metaKey) && event.key === "s") send();
+    // While there is typing to undo, the keys are the box's and not the designer's.
+    else if (isUndo && typed) event.stopPropagation();
+  }
+
+  const box = {
+    id,
+    value: text,
+    placeholder,
+    className: classes("entry", code && "mono"),
+    spellCheck: false,
+    "aria-label": bare ? label : undefined,
+    "aria-invalid": Boolean(error),
+    "aria-describedby": `${id}-note`,
+    onChange: (event: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) => setTyped({ text: event.target.value }),
+    onBlur: send,
+    onKeyDown,
+  };
+  const note = error ? sentence(error) : hint;
+  return (
+    <div className="field">
+      {!bare && <label htmlFor={id}>{label}</label>}
+      {suggestions && !value.includes("\n") ? (
+        <>
+          <input {...box} list={`${id}-list`} autoComplete="off" />
+          <datalist id={`${id}-list`}>
+            {suggestions.map((suggestion) => (
+              <option key={suggestion} value={suggestion} />
+            ))}
+          </datalist>
+        </>
+      ) : (
+        <textarea {...box} rows={text.split("\n").length} />
+      )}
+      {note && (
+        <small id={`${id}-note`} className={error && "fault"}>
+          {note}
+        </small>
+      )}
+    </div>
+  );
+}
