@@ -19,7 +19,18 @@ func (r *run) detourTarget(from *definitions.Node, id string) (*definitions.Node
 	if !onPath || target.Host != nil {
 		return nil, wire.Errorf(wire.Conflict, "%q is neither before nor after %q, so the run cannot be sent there", id, from.ID)
 	}
+	// Or else a candidate for one approval could pass over all the others.
+	if r.c.isRestricted() && !slices.Contains(withoutLoops(r.siblings(from)).before(from), target) {
+		return nil, wire.Errorf(wire.Forbidden, "only an operator may send a run on, and %q is not before %q", id, from.ID)
+	}
 	return target, nil
+}
+
+func (r *run) siblings(node *definitions.Node) []*definitions.Node {
+	if node.Parent == nil {
+		return r.flow.Members
+	}
+	return node.Parent.Members
 }
 
 func (r *run) detour(s *step, target *definitions.Node, output []byte) {

@@ -2,6 +2,7 @@ package bpmn_test
 
 import (
 	"errors"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -210,8 +211,10 @@ func FuzzParse(f *testing.F) {
 	for content := range refused {
 		f.Add(process(content))
 	}
-	for _, source := range corpus(f, "flowable") {
-		f.Add(string(source))
+	if os.Getenv("BRAID_CORPUS") != "" {
+		for _, source := range corpus(f, "flowable") {
+			f.Add(string(source))
+		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		flows, err := bpmn.Parse(text)

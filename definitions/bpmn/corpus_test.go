@@ -14,9 +14,13 @@ import (
 
 func corpus(t testing.TB, folder string) map[string][]byte {
 	t.Helper()
-	paths, err := filepath.Glob(filepath.Join(os.Getenv("BRAID_CORPUS"), "bpmn", folder, "*.bpmn*"))
+	root, isSet := os.LookupEnv("BRAID_CORPUS")
+	if !isSet {
+		t.Skip("set BRAID_CORPUS to the folder of public test files")
+	}
+	paths, err := filepath.Glob(filepath.Join(root, "bpmn", folder, "*.bpmn*"))
 	require.NoError(t, err)
-	require.NotEmpty(t, paths, "set BRAID_CORPUS to the folder of public test files")
+	require.NotEmpty(t, paths, "BRAID_CORPUS has no bpmn/%s", folder)
 	files := map[string][]byte{}
 	for _, path := range paths {
 		files[filepath.Base(path)], err = os.ReadFile(path)

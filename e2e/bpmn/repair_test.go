@@ -56,6 +56,10 @@ var repairStories = []story{{
 	model:  forked,
 	script: "send first a; open a; do a; open last; do last; completed",
 }, {
+	name:   "a loop does not let a candidate send a run on",
+	model:  assigned("b", "clerk", "") + "start > a > b > c > xor \n xor > a if again \n xor > end",
+	script: "do a; clerk-sends b c ! only an operator; clerk-sends b a; open a",
+}, {
 	name:   "sending back through a boundary",
 	model:  boundary("t", "a", hour) + "start > a \n t > escalated",
 	script: "fire t; send escalated a; open a; node t waiting",

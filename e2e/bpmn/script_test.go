@@ -16,6 +16,7 @@ import (
 
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/internal/testbed"
+	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/engine"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -142,6 +143,8 @@ func (p *play) follow(t *testing.T, line string) {
 		err = b.CompleteItem(ctx, p.item(t, name), data(argument))
 	case "send":
 		err = b.SendItem(ctx, p.item(t, name), argument, nil)
+	case "clerk-sends":
+		err = b.SendItem(client.WithActor(ctx, wire.Actor{Name: "clerk", Verified: true}), p.item(t, name), argument, nil)
 	case "signal":
 		err = b.Signal(ctx, p.run, strings.ReplaceAll(name, "_", " "), data(argument))
 	case "emit":

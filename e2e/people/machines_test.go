@@ -181,7 +181,7 @@ flow: offer
 initial: asked
 states:
   asked:
-    on_enter: {type: human, with: {form: {trigger: {type: string, enum: [accept, decline], required: true}}}}
+    on_enter: {type: human, with: {assignee: customer, form: {trigger: {type: string, enum: [accept, decline], required: true}}}}
   accepted: {final: true}
   declined: {final: true}
 transitions:

@@ -47,6 +47,10 @@ func (o office) as(name string, groups ...string) context.Context {
 	return client.WithActor(o.t.Context(), wire.Actor{Name: name, Groups: groups, Verified: true})
 }
 
+func (o office) asOperator(name string) context.Context {
+	return client.WithActor(o.t.Context(), wire.Actor{Name: name, Verified: true, Operator: true})
+}
+
 func (o office) startAs(name, flow string, input any) string {
 	o.t.Helper()
 	started, err := o.Start(o.as(name), client.Start{Flow: flow, Input: input})

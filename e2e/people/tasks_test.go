@@ -75,7 +75,7 @@ func TestOnlyCandidatesActAndTheHistoryNamesThem(t *testing.T) {
 		run := o.startAs("employee", "review", nil)
 		item := o.awaitItem(run, "review").ID
 		first, second, outsider := o.as("manager-1", "managers"), o.as("manager-2", "managers"), o.as("employee", "staff")
-		operator := client.WithActor(t.Context(), wire.Actor{Name: "operator", Verified: true, Operator: true})
+		operator := o.asOperator("operator")
 
 		requireRefusal(t, o.ClaimItem(outsider, item), wire.Forbidden, "not a candidate")
 		requireRefusal(t, o.CompleteItem(outsider, item, approval), wire.Forbidden, "the group managers")
@@ -206,8 +206,11 @@ func TestARunIsSentBackAndOn(t *testing.T) {
 		second := o.awaitItem(run, "manager")
 		require.JSONEq(t, `{"amount": 90}`, string(second.Data))
 		requireRefusal(t, o.CompleteItem(manager, first, nil), wire.Conflict, "already completed")
-		require.NoError(t, o.SendItem(manager, second.ID, "director", nil))
-		require.NoError(t, o.CompleteItem(o.as("director"), o.awaitItem(run, "director").ID, nil))
+		requireRefusal(t, o.SendItem(manager, second.ID, "director", nil), wire.Forbidden, "only an operator may send a run on")
+		require.NoError(t, o.SendItem(o.asOperator("manager"), second.ID, "director", nil))
+		last := o.awaitItem(run, "director").ID
+		requireRefusal(t, o.CompleteItem(manager, last, nil), wire.Forbidden, "names no candidates")
+		require.NoError(t, o.CompleteItem(o.asOperator("director"), last, nil))
 
 		ended := o.MustEnd(run, wire.Completed)
 		require.JSONEq(t, `{"amount": 90, "finance": null}`, string(ended.Output))
