@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"text/tabwriter"
 	"time"
+
+	"github.com/braidflow/braid/internal/process"
 )
 
 // leadIn lets work get under way before a round's faults.
@@ -39,7 +41,7 @@ var harms = []harm{
 	{"cut", true, func(m *member) func() error {
 		cutting, stop := context.WithCancel(context.Background())
 		go func() {
-			for more := true; more; more = pause(cutting, rand.N(2*time.Second)) == nil {
+			for more := true; more; more = process.Pause(cutting, rand.N(2*time.Second)) == nil {
 				for _, relay := range m.relays {
 					relay.Cut()
 				}
@@ -119,7 +121,7 @@ func (f fault) clashes(other fault) bool { return f.victim == other.victim }
 
 // play returns how long it took until every partition had stored a new run.
 func (r round) play(ctx context.Context, l *load) (took time.Duration, err error) {
-	if err := pause(ctx, leadIn); err != nil {
+	if err := process.Pause(ctx, leadIn); err != nil {
 		return 0, err
 	}
 	mends := map[*member]func() error{}
@@ -133,7 +135,7 @@ func (r round) play(ctx context.Context, l *load) (took time.Duration, err error
 		recovered = time.Now()
 		probed <- err
 	}()
-	if err := pause(ctx, r.hold); err != nil {
+	if err := process.Pause(ctx, r.hold); err != nil {
 		return 0, err
 	}
 	if slices.ContainsFunc(r.faults, func(f fault) bool { return f.victim.vital }) {

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/braidflow/braid/internal/process"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -83,7 +84,7 @@ func (l *load) spread(ctx context.Context, upTo int, period time.Duration) {
 	for first := l.jobs; l.jobs < upTo; l.jobs++ {
 		job := l.jobs
 		l.starting.Go(func() {
-			if pause(ctx, period*time.Duration(job-first)/time.Duration(upTo-first)) == nil {
+			if process.Pause(ctx, period*time.Duration(job-first)/time.Duration(upTo-first)) == nil {
 				if err := l.start(ctx, job); err != nil {
 					l.fail(err)
 				}
@@ -113,7 +114,7 @@ func (l *load) start(ctx context.Context, job int) error {
 
 // insist repeats only what Braid says may be repeated. Any other refusal is a wrong answer.
 func (l *load) insist(ctx context.Context, what string, request func(context.Context) error) error {
-	return retry(ctx, what, func(ctx context.Context) error {
+	return process.Retry(ctx, what, func(ctx context.Context) error {
 		err := request(ctx)
 		if errors.Is(err, wire.Unavailable) {
 			l.repeats.Add(1)
@@ -133,7 +134,7 @@ func (l *load) probe(ctx context.Context) error {
 		group.Go(func() error {
 			probing, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("partition %d is stuck", n))
 			defer stop()
-			for began := true; began; began = pause(probing, interval) == nil {
+			for began := true; began; began = process.Pause(probing, interval) == nil {
 				go func() {
 					reply, err := l.Link().Append(probing, n, &wire.Entry{Starts: []wire.Start{{Run: wire.NewRunID(flow), Flow: flow}}})
 					if err == nil && reply.Starts[0].Error == nil {

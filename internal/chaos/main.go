@@ -96,28 +96,3 @@ func run(ctx context.Context, o options, dir string, out io.Writer) (err error) 
 	times.print(out)
 	return judge(ctx, l, dir, out)
 }
-
-// retry repeats work until it succeeds, or has failed for so long that something is stuck.
-func retry(ctx context.Context, what string, work func(context.Context) error) error {
-	const patience, interval = 3 * time.Minute, 100 * time.Millisecond
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	for {
-		err := work(ctx)
-		if err == nil {
-			return nil
-		}
-		if ended := pause(ctx, interval); ended != nil {
-			return fmt.Errorf("cannot %s: %w; the last try said: %w", what, ended, err)
-		}
-	}
-}
-
-func pause(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}

@@ -85,7 +85,7 @@ func bringUp(ctx context.Context, starts map[*member]func() error) error {
 			started = append(started, m)
 		}
 		for _, m := range started {
-			if err := retry(ctx, "reach "+m.Name, m.ready); err != nil {
+			if err := process.Retry(ctx, "reach "+m.Name, m.ready); err != nil {
 				return err
 			}
 		}
@@ -147,7 +147,7 @@ func (s *site) relay(m *member, scheme string, targets ...string) string {
 func (s *site) addScheduler(m *member, flags ...string) {
 	address := s.address()
 	// The short margin has the log trimmed while the faults go on.
-	m.Args, m.ready = append([]string{s.braid, "serve", "--listen", address, "--log-age", "1m"}, flags...), process.Answers("http://"+address+"/readyz")
+	m.Args, m.ready = append([]string{s.braid, "serve", "--listen", address, "--replay-age", "1m"}, flags...), process.Answers("http://"+address+"/readyz")
 }
 
 // addRedis keeps only snapshots, so that each kill loses the last seconds.

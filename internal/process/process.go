@@ -6,8 +6,6 @@ package process
 import (
 	"context"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -80,23 +78,4 @@ func Braid(ctx context.Context, given, dir string) (string, error) {
 		return "", fmt.Errorf("cannot build braid: %w\n%s", err, output)
 	}
 	return path, nil
-}
-
-// Answers returns a check that a health endpoint says yes.
-func Answers(url string) func(context.Context) error {
-	return func(ctx context.Context) error {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-		if err != nil {
-			return err
-		}
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			return err
-		}
-		defer response.Body.Close()
-		if body, _ := io.ReadAll(response.Body); response.StatusCode != http.StatusOK {
-			return fmt.Errorf("%s: %s", response.Status, body)
-		}
-		return nil
-	}
 }

@@ -12,9 +12,36 @@ import (
 // secondThought is how long a node that has lost a stream's lead may go on answering for it.
 const secondThought = 2 * time.Second
 
+// askAgain is how long a read goes unanswered before it is sent once more. A cluster drops those that come during an election.
+const askAgain = 500 * time.Millisecond
+
+// read returns the first answer, or the first try's timeout. The earlier tries stay open, so a slow server is not given up on.
+func read[T any](ctx context.Context, ask func(context.Context) (T, error)) (T, error) {
+	type answer struct {
+		value T
+		err   error
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	for first := make(chan answer, 1); ; {
+		go func() {
+			value, err := ask(ctx)
+			select {
+			case first <- answer{value, err}:
+			default:
+			}
+		}()
+		select {
+		case a := <-first:
+			return a.value, a.err
+		case <-time.After(askAgain):
+		}
+	}
+}
+
 // inspect reads a stream's state. Unlike Stream.Info it changes nothing in the handle, which goroutines share.
 func inspect(ctx context.Context, js jetstream.JetStream, name string) (jetstream.Stream, *jetstream.StreamInfo, error) {
-	stream, err := js.Stream(ctx, name)
+	stream, err := read(ctx, func(ctx context.Context) (jetstream.Stream, error) { return js.Stream(ctx, name) })
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot read the stream %s: %w", name, err)
 	}

@@ -53,7 +53,12 @@ type owner struct {
 func (o *owner) run(parent context.Context) (err error) {
 	s := o.supervisor
 	ctx, fail := context.WithCancelCause(parent)
-	defer func() { fail(nil); o.helpers.Wait() }()
+	defer func() {
+		// If a helper has failed, the loop's own error only echoes that.
+		fail(err)
+		err = context.Cause(ctx)
+		o.helpers.Wait()
+	}()
 	o.link, o.fail, o.watchers = s.Link, fail, map[string][]watcher{}
 	o.results, o.newWorker = make(chan func() error), make(chan struct{}, 1)
 	if err := o.takeOver(ctx); err != nil {

@@ -89,7 +89,7 @@ func (r *router) run(ctx context.Context) error {
 			return context.Cause(ctx)
 		}
 		if err := r.log(ctx, &batch); err != nil {
-			return err
+			return cmp.Or(context.Cause(ctx), err)
 		}
 		r.After, r.Stored = batch.Through, batch.Stored
 	}

@@ -41,7 +41,7 @@ type partition struct {
 func (p *partition) Head(ctx context.Context) (store.Head, error) {
 	text, err := p.client.Get(ctx, p.head).Result()
 	if err != nil && !errors.Is(err, redis.Nil) {
-		return store.Head{}, err
+		return store.Head{}, blame(err)
 	}
 	return store.ParseHead(text)
 }
@@ -54,7 +54,7 @@ func (p *partition) Get(ctx context.Context, keys []string) ([][]byte, error) {
 			values[i] = []byte(text)
 		}
 	}
-	return values, err
+	return values, blame(err)
 }
 
 func (p *partition) Scan(ctx context.Context, r scheduler.Range) ([]string, error) {
@@ -68,7 +68,7 @@ func (p *partition) Scan(ctx context.Context, r scheduler.Range) ([]string, erro
 	}
 	scan := redis.NewStringSliceCmd(ctx, append([]any{"ZRANGE", p.index, first, last, "BYLEX", "LIMIT", 0, r.Limit}, direction...)...)
 	err := p.client.Process(ctx, scan)
-	return scan.Val(), err
+	return scan.Val(), blame(err)
 }
 
 func (p *partition) Commit(ctx context.Context, from, to store.Head, changes scheduler.Changes) error {
@@ -96,7 +96,15 @@ func (p *partition) Commit(ctx context.Context, from, to store.Head, changes sch
 	case redis.HasErrorPrefix(err, "MISCONF"):
 		return fmt.Errorf("%w: Redis cannot write to its disk: %w", store.ErrFull, err)
 	}
-	return err
+	return blame(err)
+}
+
+// blame names Redis in an error, which may say no more than "EOF".
+func blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot use Redis: %w", err)
 }
 
 func (p *partition) Erase(ctx context.Context) error {
