@@ -20,6 +20,8 @@ func (r *run) variables() map[string]any {
 	return vars
 }
 
+func (r *run) variablesJSON() []byte { return r.json(r.Body.Vars) }
+
 // A layer is the variables that one scope or item holds.
 type layer struct {
 	holder *step
