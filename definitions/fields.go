@@ -109,7 +109,7 @@ func convertNumber(value any, whole bool) (any, bool) {
 		return n, true
 	case float64:
 		if whole {
-			return int(n), n == math.Trunc(n) && math.Abs(n) <= exactFloats
+			return int(n), n == math.Trunc(n) && math.Abs(n) < exactFloats
 		}
 		return n, true
 	case json.Number:

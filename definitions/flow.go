@@ -13,6 +13,8 @@ const (
 	MaxFileSize = 8 << 20
 	MaxIDLength = 200
 	MaxNodes    = 25_000
+	MaxRepeats  = 200
+	MaxTriggers = 100
 )
 
 // A Form is the notation that a flow was written in.

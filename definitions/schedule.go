@@ -55,6 +55,10 @@ type wallClock struct {
 func (w wallClock) Next(_, after time.Time) time.Time {
 	for from := after.In(w.zone); ; {
 		start, end := from.ZoneBounds()
+		if !end.IsZero() && !end.After(from) {
+			// Past a zone's table of transitions, ZoneBounds ends a leap year a day early.
+			end = from.Add(day)
+		}
 		offset := zoneOffset(from)
 		earliest := after.Add(offset)
 		if !start.IsZero() {

@@ -14,8 +14,8 @@ const MaxDuration = 100 * 365 * day
 const day = 24 * time.Hour
 
 var (
-	daysPattern = regexp.MustCompile(`^(?:([\d.]+)w)?(?:([\d.]+)d)?(.*)$`)
-	isoPattern  = regexp.MustCompile(`^P(?:([\d.]+)Y)?(?:([\d.]+)M)?(?:([\d.]+)W)?(?:([\d.]+)D)?(?:T((?:[\d.]+[HMS])+))?$`)
+	daysPattern = regexp.MustCompile(`^(?:(\d*\.?\d+)w)?(?:(\d*\.?\d+)d)?(.*)$`)
+	isoPattern  = regexp.MustCompile(`^P(?:(\d*\.?\d+)Y)?(?:(\d*\.?\d+)M)?(?:(\d*\.?\d+)W)?(?:(\d*\.?\d+)D)?(?:T((?:[\d.]+[HMS])+))?$`)
 )
 
 // ParseDuration reads Go's durations with "w" and "d" added ("1d12h"), and ISO 8601's ("P1DT12H").

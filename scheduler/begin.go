@@ -56,6 +56,7 @@ func (r *run) try(s *step, node *definitions.Node) error {
 				return nil
 			}
 			s.Flags |= record.Begun
+			r.notePass(s, node)
 			if node.Enters != "" {
 				r.enterState(node.Enters)
 			} else if r.flow.Form == definitions.StateMachine && node.Type == "state" && r.State != node.ID {

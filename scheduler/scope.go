@@ -69,11 +69,18 @@ func (sc scope) ofItem(name string) any {
 }
 
 func (sc scope) ofLoop(name string) any {
-	loop := sc.r.node(sc.subject()).Loop
+	subject := sc.subject()
+	loop := sc.r.node(subject).Loop
 	if loop == nil {
 		return nil
 	}
 	last := sc.r.peekLatest(sc.r.peek(0), loop)
+	// A compensation sees the pass of the step that it undoes.
+	if subject != sc.s {
+		if last = subject; subject.Has(record.Item) {
+			last = sc.r.peek(subject.Scope)
+		}
+	}
 	switch pass := last.More().Pass; {
 	case name == "pass":
 		return pass + 1

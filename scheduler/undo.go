@@ -23,6 +23,14 @@ func (r *run) undoable(from int, concerns func(*step) bool) []*step {
 	return done
 }
 
+// notePass keeps with a step in a loop the pass that its compensation will see. A loop's last node has it already.
+func (r *run) notePass(s *step, node *definitions.Node) {
+	if node.Compensate != nil && node.Loop != nil && node.Repeat == nil {
+		last := r.peekLatest(r.peek(0), node.Loop).More()
+		s.Edit().Pass, s.Rare.Previous = last.Pass, last.Previous
+	}
+}
+
 func (r *run) undo(list *step, done []*step) {
 	r.openList(list, len(done), func(i int, item *step) {
 		item.Node, item.Edit().Undoes = r.node(done[i]).Compensate.Index+1, done[i].Index

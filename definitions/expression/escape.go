@@ -11,15 +11,27 @@ import (
 
 // EscapeAsURL makes each expression of a template stay within the part of the URL where it stands.
 // An expression at the very start is the author's choice of a variable URL, and is not escaped.
-func (t *Template) EscapeAsURL() error {
-	var before string // the URL so far, with a letter for each value
+func (t *Template) EscapeAsURL() error { return t.escapeAfter("") }
+
+// EscapeAsPath is EscapeAsURL for a template that is relative to a base, unless it names a scheme itself.
+func (t *Template) EscapeAsPath() error {
+	if len(t.Parts) > 0 && schemePattern.MatchString(t.Parts[0].Text) {
+		return t.EscapeAsURL()
+	}
+	return t.escapeAfter("http://x/")
+}
+
+var schemePattern = regexp.MustCompile(`^[^/?#]*://`)
+
+// escapeAfter keeps in before the URL so far, with a letter for each value.
+func (t *Template) escapeAfter(before string) error {
 	for i := range t.Parts {
 		part := &t.Parts[i]
 		if part.Text != "" {
 			before += part.Text
 			continue
 		}
-		if i == 0 {
+		if before == "" {
 			before = "http://x"
 			if len(t.Parts) > 1 && strings.HasPrefix(t.Parts[1].Text, "://") {
 				before, part.Escape = "http", escapeHost

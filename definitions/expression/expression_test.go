@@ -53,42 +53,48 @@ func evaluate(t *testing.T, text string) string {
 
 func TestValues(t *testing.T) {
 	for text, want := range map[string]string{
-		`${input.big}`:                               `9007199254740993`,
-		`${input.big + 2}`:                           `9007199254740995`,
-		`${input.big == 9007199254740992}`:           `false`,
-		`${max(input.big, 1)}`:                       `9007199254740993`,
-		`${sum([input.big, 0])}`:                     `9007199254740993`,
-		`${int("9007199254740993")}`:                 `9007199254740993`,
-		`${string(input.big)}`:                       `"9007199254740993"`,
-		`${string(input.rows[0])}`:                   `"{\"k\":\"b\",\"n\":1}"`,
-		`${fromJSON(toJSON(input)).big}`:             `9007199254740993`,
-		`${toJSON([1, "<a>"])}`:                      `"[1,\"<a>\"]"`,
-		`${round(input.big)}`:                        `9007199254740993`,
-		`${round(2.5) + floor(1.5)}`:                 `4`,
-		`${input.huge}`:                              `123456789012345678901234567890`,
-		`${input.price}`:                             `0.1`,
-		`${7 / 2}`:                                   `3.5`,
-		`${input.text}`:                              `"${input.big}"`,
-		`$${input.big}`:                              `"${input.big}"`,
-		`#${input.big} ${input.none}${input.list}`:   `"#9007199254740993 [3,1,2,1]"`,
-		`${ {"a": "}"}.a }`:                          `"}"`,
-		`${input.missing}`:                           `null`,
-		`${input.none?.a ?? 5}`:                      `5`,
-		`${input.none == null}`:                      `true`,
-		`${nodes["a-b"] + nodes.订单}`:                 `3`,
-		`${filter(input.list, # > 5)}`:               `[]`,
-		`${sort(uniq(input.list))}`:                  `[1,2,3]`,
-		`${len(uniq(1..100000))}`:                    `100000`,
-		`${sum(input.rows, .n)}`:                     `6`,
-		`${keys(groupBy(input.rows, .k))}`:           `["a","b"]`,
-		`${groupBy(input.list, # % 2)}`:              `{"0":[2],"1":[3,1,1]}`,
-		`${fromPairs([["b", 1], ["a", 2]])}`:         `{"a":2,"b":1}`,
-		`${values({"b": 1, "a": 2})}`:                `[2,1]`,
-		`${join(input.list, "-")}`:                   `"3-1-2-1"`,
-		`${let n = 2; n * n}`:                        `4`,
-		`${2 in input.list && "k" in input.rows[0]}`: `true`,
-		`${date("2027-01-31") + duration("24h")}`:    `"2027-02-01T00:00:00Z"`,
-		`${duration("90m")}`:                         `"1h30m0s"`,
+		`${input.big}`:                                              `9007199254740993`,
+		`${input.big + 2}`:                                          `9007199254740995`,
+		`${input.big == 9007199254740992}`:                          `false`,
+		`${max(input.big, 1)}`:                                      `9007199254740993`,
+		`${sum([input.big, 0])}`:                                    `9007199254740993`,
+		`${int("9007199254740993")}`:                                `9007199254740993`,
+		`${string(input.big)}`:                                      `"9007199254740993"`,
+		`${string(input.rows[0])}`:                                  `"{\"k\":\"b\",\"n\":1}"`,
+		`${fromJSON(toJSON(input)).big}`:                            `9007199254740993`,
+		`${toJSON([1, "<a>"])}`:                                     `"[1,\"<a>\"]"`,
+		`${round(input.big)}`:                                       `9007199254740993`,
+		`${round(2.5) + floor(1.5)}`:                                `4`,
+		`${input.huge}`:                                             `123456789012345678901234567890`,
+		`${input.price}`:                                            `0.1`,
+		`${7 / 2}`:                                                  `3.5`,
+		`${input.text}`:                                             `"${input.big}"`,
+		`$${input.big}`:                                             `"${input.big}"`,
+		`#${input.big} ${input.none}${input.list}`:                  `"#9007199254740993 [3,1,2,1]"`,
+		`${ {"a": "}"}.a }`:                                         `"}"`,
+		`${input.missing}`:                                          `null`,
+		`${input.none?.a ?? 5}`:                                     `5`,
+		`${input.none == null}`:                                     `true`,
+		`${nodes["a-b"] + nodes.订单}`:                                `3`,
+		`${filter(input.list, # > 5)}`:                              `[]`,
+		`${sort(uniq(input.list))}`:                                 `[1,2,3]`,
+		`${len(uniq(1..100000))}`:                                   `100000`,
+		`${sum(input.rows, .n)}`:                                    `6`,
+		`${keys(groupBy(input.rows, .k))}`:                          `["a","b"]`,
+		`${groupBy(input.list, # % 2)}`:                             `{"0":[2],"1":[3,1,1]}`,
+		`${fromPairs([["b", 1], ["a", 2]])}`:                        `{"a":2,"b":1}`,
+		`${values({"b": 1, "a": 2})}`:                               `[2,1]`,
+		`${join(input.list, "-")}`:                                  `"3-1-2-1"`,
+		`${let n = 2; n * n}`:                                       `4`,
+		`${2 in input.list && "k" in input.rows[0]}`:                `true`,
+		`${date("2027-01-31") + duration("24h")}`:                   `"2027-02-01T00:00:00Z"`,
+		`${input.list[floor(1.5)] % ceil(1.5)}`:                     `1`,
+		`${input.path matches "^a/" && input.none not matches "a"}`: `true`,
+		`${input.list[-1] + abs(-2)}`:                               `3`,
+		`${input.path[:1] + trim("-b-", "-")}`:                      `"ab"`,
+		`${date("2027-01-01 09:00", "2006-01-02 15:04", "Asia/Tokyo").UTC().Format("15h")}`: `"00h"`,
+		`${let o = fromPairs(map(1..20000, [#, 1])); count(1..20000, string(#) in o)}`:      `20000`,
+		`${duration("90m")}`: `"1h30m0s"`,
 	} {
 		assert.Equal(t, want, evaluate(t, text), text)
 	}
@@ -118,6 +124,12 @@ func TestErrors(t *testing.T) {
 		`let s = repeat("x", 900000); count(1..100000, len(s) > 0)`:     costly,
 		`let l = 1..100000; count(l, max(1, l) > 0)`:                    costly,
 		`repeat("x", 500000) matches repeat("x?", 5000) + "y"`:          costly,
+		`date("2027-01-01").Local()`:                                    "Local",
+		`input.path matches "("`:                                        "missing closing",
+		`fromJSON("1 2")`:                                               "is not JSON",
+		`groupBy([1, "1"], #)`:                                          "stands for two",
+		`let s = repeat("x", 900000); sortBy(1..100000, s)`:             costly,
+		`count(1..100000, timezone("Asia/Tokyo") != null)`:              costly,
 		`1..1000000000`:              "memory budget",
 		doubling + `k == k`:          costly,
 		doubling + `flatten(k)`:      costly,
@@ -144,6 +156,23 @@ func TestValuesStayInTheirPartOfAURL(t *testing.T) {
 		template, err := parse(text)
 		require.NoError(t, err)
 		require.NoError(t, template.EscapeAsURL())
+		assert.Equal(t, want, render(template, sample(t)), text)
+	}
+}
+
+func TestValuesStayInTheirPartOfAPathBelowAConnection(t *testing.T) {
+	for text, want := range map[string]string{
+		`/customers/${"a b/c"}`:         `"/customers/a%20b%2Fc"`,
+		`v${2}/search?q=${"a&b"}`:       `"v2/search?q=a%26b"`,
+		`${input.path}/refresh`:         `"a%2F..%2Fb%3Fx%3D1%23y/refresh"`,
+		`/to?next=http://${"a/b"}`:      `"/to?next=http://a%2Fb"`,
+		`${"/the/whole?ref"}`:           `"/the/whole?ref"`,
+		`customers/${".."}`:             `error: the value ".." would change the URL's path`,
+		`https://${"b.example/"}.a/v1/`: `error: the string "b.example/" cannot be a URL's host`,
+	} {
+		template, err := parse(text)
+		require.NoError(t, err)
+		require.NoError(t, template.EscapeAsPath())
 		assert.Equal(t, want, render(template, sample(t)), text)
 	}
 }

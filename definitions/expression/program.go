@@ -14,6 +14,9 @@ import (
 	"github.com/expr-lang/expr/vm"
 )
 
+// MaxLength limits the source of one expression, in bytes.
+const MaxLength = 16 << 10
+
 // A Scope supplies what an expression can name. Callers do not change the values.
 type Scope interface {
 	// Value returns input, run, item and the like, or nil.
@@ -80,6 +83,9 @@ type Program struct {
 
 // Compile parses an expression, without its ${}.
 func Compile(source string) (*Program, error) {
+	if len(source) > MaxLength {
+		return nil, fmt.Errorf("the expression is longer than %d bytes", MaxLength)
+	}
 	tree, err := parser.Parse(source)
 	if err != nil {
 		return nil, plain(err)

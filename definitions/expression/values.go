@@ -118,6 +118,13 @@ func weigh(value any, room *int, depth int) error {
 	return nil
 }
 
+func checkJSON(data []byte) error {
+	if !stdjson.Valid(data) {
+		return fmt.Errorf("%s is not JSON", Describe(string(data)))
+	}
+	return CheckDepth(data)
+}
+
 // CheckDepth refuses valid JSON that is nested deeper than MaxDepth.
 func CheckDepth(data []byte) error {
 	if len(data) < 2*MaxDepth {

@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/definitions/expression"
 )
 
 var nodeKeys = slices.Concat(workKeys, []string{"needs", "when", "join", "foreach", "parallel", "repeat", "compensate"})
@@ -55,7 +56,7 @@ func (p *parser) readNode(node *definitions.Node, s section) {
 	afterwards := pl
 	afterwards.self = true
 	node.When = p.condition(s.keys["when"], pl)
-	if s.keys["repeat"] != nil {
+	if s.keys["repeat"] != nil && p.countRepeat(s.keys["repeat"]) {
 		r := p.section(s.keys["repeat"], "repeat", "from", "while", "max")
 		const defaultPasses = 1000
 		node.Repeat = &definitions.Repeat{From: node, While: p.condition(p.required(r, "while"), afterwards), Max: p.count(r.keys["max"], defaultPasses)}
@@ -65,6 +66,10 @@ func (p *parser) readNode(node *definitions.Node, s section) {
 	}
 	if s.keys["foreach"] != nil {
 		node.Foreach = &definitions.Foreach{Items: p.bare(s.keys["foreach"], pl), Parallel: p.count(s.keys["parallel"], 0)}
+		if constant, ok := node.Foreach.Items.(expression.Constant); ok {
+			_, err := expression.List(constant.Value)
+			p.check(s.keys["foreach"], err)
+		}
 		pl, afterwards = pl.plus("item", "index"), afterwards.plus("item", "index")
 	} else {
 		p.refuse(s, "is for nodes with foreach", "parallel")
@@ -75,6 +80,14 @@ func (p *parser) readNode(node *definitions.Node, s section) {
 		node.Compensate = p.flow.Add(&definitions.Node{ID: node.ID + ":undo", Line: undo.Line, Undoes: node})
 		p.readWork(node.Compensate, p.section(undo, "compensate", workKeys...), afterwards)
 	}
+}
+
+// countRepeat keeps to the limit, since each loop is compared with every other and lists its body.
+func (p *parser) countRepeat(at *yaml.Node) (allowed bool) {
+	if p.repeats++; p.repeats == definitions.MaxRepeats+1 {
+		p.fault(at, "a flow has at most %d repeats; move some into child flows", definitions.MaxRepeats)
+	}
+	return p.repeats <= definitions.MaxRepeats
 }
 
 func (p *parser) named(id *yaml.Node) *definitions.Node {

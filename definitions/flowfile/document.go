@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -127,6 +128,8 @@ func scalar(node *yaml.Node) any {
 
 func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && scalar(node) == nil }
 
+var jsonTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!seq", "!!map"}
+
 // An expander replaces aliases with what they stand for, within limits, and digests the result.
 type expander struct {
 	digest hash.Hash
@@ -147,6 +150,10 @@ func (e *expander) visit(node *yaml.Node, depth int) error {
 			message = fmt.Sprintf("the file is nested more than %d levels deep, or an alias contains itself", expression.MaxDepth)
 		}
 		return definitions.Faults{{Line: node.Line, Column: node.Column, Message: message}}
+	}
+	if node.Style&yaml.TaggedStyle != 0 && !slices.Contains(jsonTags, node.Tag) {
+		return definitions.Faults{{Line: node.Line, Column: node.Column, Message: fmt.Sprintf(
+			`the tag %s means nothing here; remove it, or put a value that begins with "!" in quotes`, node.Tag)}}
 	}
 	// Comments count, so that an edit to one is not lost.
 	for _, word := range strings.Fields(node.HeadComment + " " + node.LineComment + " " + node.FootComment) {

@@ -13,6 +13,9 @@ import (
 	"github.com/braidflow/braid/definitions/expression"
 )
 
+// maxScanned keeps a flow's size from growing as its nodes times the expressions that see them all.
+const maxScanned = 5_000_000
+
 // A place says what the expressions written there can see.
 type place struct {
 	names []string
@@ -197,7 +200,11 @@ func (p *parser) checkUse(ref reference, use expression.Use, ancestry *ancestry)
 	case use.Root == "run" && !slices.Contains([]string{"", "id", "key", "flow", "version", "initiator"}, use.Member):
 		return fmt.Sprintf("run has no field %q; use id, key, flow, version or initiator", use.Member)
 	case !expression.ByNode(use.Root):
+	case use.Member == "" && ref.program.Visible != nil:
 	case use.Member == "":
+		if p.scanned += len(p.flow.Nodes); p.scanned > maxScanned {
+			return fmt.Sprintf("too many expressions of this large flow use all of %q; name the nodes that each needs, as in %[1]s.ID", use.Root)
+		}
 		for _, node := range p.flow.Nodes {
 			if node.Undoes == nil && ancestry.sees(ref.place, node) {
 				ref.program.Visible = append(ref.program.Visible, node.ID)

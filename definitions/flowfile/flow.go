@@ -41,7 +41,11 @@ func (p *parser) readFlow(root *yaml.Node) {
 	if priority := p.choice(s.keys["priority"], "normal", "high", "low"); priority != "normal" {
 		flow.Priority = priority
 	}
-	for _, trigger := range elements(s.keys["triggers"]) {
+	for i, trigger := range elements(s.keys["triggers"]) {
+		if i == definitions.MaxTriggers {
+			p.fault(trigger, "a flow has at most %d triggers; use wildcards, or more flows", definitions.MaxTriggers)
+			break
+		}
 		flow.Triggers = append(flow.Triggers, p.trigger(trigger))
 	}
 	if node := s.keys["concurrency"]; node != nil {

@@ -22,6 +22,8 @@ type parser struct {
 	// within is the id of the node being read.
 	within     string
 	references []reference
+	// repeats counts the loops, and scanned the nodes looked at for each bare "nodes" or "errors".
+	repeats, scanned int
 }
 
 func (p *parser) fault(at *yaml.Node, format string, args ...any) {

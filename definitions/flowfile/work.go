@@ -98,8 +98,8 @@ func (p *parser) factor(node *yaml.Node, fallback float64) float64 {
 
 func (p *parser) readTask(node *definitions.Node, s section, pl place) {
 	ref, with := s.keys["ref"], s.keys["with"]
-	if slices.Contains([]string{"func", "http", "mq"}, node.Type) {
-		p.required(s, "ref")
+	if slices.Contains([]string{"func", "http", "mq"}, node.Type) && p.required(s, "ref") != nil && scalar(ref) == "" {
+		p.fault(ref, "the ref is empty")
 	}
 	node.With = p.value(with, pl)
 	var options section
@@ -119,8 +119,9 @@ func (p *parser) readTask(node *definitions.Node, s section, pl place) {
 	}
 	switch node.Type {
 	case "http":
-		p.check(ref, template.EscapeAsURL())
-		if options.keys["connection"] == nil && !strings.HasPrefix(ref.Value, "${") {
+		if options.keys["connection"] != nil {
+			p.check(ref, template.EscapeAsPath())
+		} else if p.check(ref, template.EscapeAsURL()) && !strings.HasPrefix(ref.Value, "${") {
 			p.checkURL(ref)
 		}
 	case "mq":

@@ -165,7 +165,8 @@ type Rare struct {
 	Element Value `msg:"el,omitempty"`
 	// Locals are a scope's own variables.
 	Locals Value `msg:"loc,omitempty"`
-	// On the last node of a repeat, Pass counts the passes before this one, and Previous is the step that ended them.
+	// On the last node of a repeat, and on one inside it that can be undone,
+	// Pass counts the passes before this one, and Previous is the step that ended them.
 	Previous int `msg:"prev,omitempty"`
 	Pass     int `msg:"pass,omitempty"`
 	Undoes   int `msg:"undo,omitempty"`
