@@ -38,6 +38,7 @@ const (
 	// Catch is a boundary that completes when its host fails with Code, or with any code if it has none.
 	Catch
 	// Terminate cancels all else in its scope, or with TerminateAll, in its run and the BPMN runs that called it.
+	// With a Target, it ends every item of that Scope around it.
 	Terminate
 	// Undo compensates what has completed in its scope, or only Target.
 	Undo

@@ -52,7 +52,7 @@ func (r *run) try(s *step, node *definitions.Node) error {
 				return fmt.Errorf("when: %w", err)
 			}
 			if !holds {
-				r.end(s, record.Skipped, nil)
+				r.passOver(s)
 				return nil
 			}
 			s.Flags |= record.Begun

@@ -52,7 +52,7 @@ func (r *run) accept(s *step, node *definitions.Node, state record.State, output
 		r.steer(s)
 	}
 	if (s.Frame == nil || !s.Frame.Listed) && !r.isGuard(s) {
-		if err := r.absorb(s, node); err != nil {
+		if err := r.absorbAs(s, node, state); err != nil {
 			return nil, err
 		}
 	}

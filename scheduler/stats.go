@@ -32,6 +32,8 @@ const (
 type Sample struct {
 	Kind                           SampleKind
 	Flow, Run, Node, Type, Outcome string
+	// Attempt counts from 1.
+	Attempt int
 	// Waited is how long a first attempt was queued; Took is how long the attempt or the run lasted.
 	Waited, Took time.Duration
 }
@@ -41,7 +43,7 @@ func (r *run) sample(s *step, outcome string) {
 		return
 	}
 	node := r.node(s)
-	sample := Sample{Flow: r.Flow, Run: r.id, Node: node.ID, Type: node.Type, Outcome: outcome, Took: asDuration(max(r.c.now-s.Started, 0))}
+	sample := Sample{Flow: r.Flow, Run: r.id, Node: node.ID, Type: node.Type, Outcome: outcome, Attempt: s.Attempt, Took: asDuration(max(r.c.now-s.Started, 0))}
 	if s.Attempt == 1 {
 		sample.Waited = asDuration(s.Started - s.Queued)
 	}

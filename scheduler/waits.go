@@ -175,7 +175,7 @@ func (r *run) signal(name string, data []byte) *wire.Error {
 		}
 		return wire.Errorf(wire.Conflict, "no node of %q waits for the signal %.220q%s", r.Flow, name, definitions.Suggest(name, known))
 	}
-	waiting := r.listeners(name)
+	waiting := r.recipients(r.listeners(name))
 	if waiting == nil && len(r.Body.Signals) >= maxKeptSignals {
 		return wire.Errorf(wire.Conflict, "the run already keeps %d signals that no node has taken", maxKeptSignals)
 	}
@@ -198,7 +198,7 @@ func (r *run) raise(s *step, node *definitions.Node) {
 	if s.Ref != "" {
 		r.c.row.Effects = append(r.c.row.Effects, Effect{Kind: EventEffect, Name: s.Ref, ID: r.taskKey(s), Data: data})
 	}
-	if r.wakeListeners(r.listeners(node.Signal), data); s.State == record.Waiting {
+	if r.wakeListeners(r.withoutMessages(r.listeners(node.Signal)), data); s.State == record.Waiting {
 		r.succeed(s, record.Completed, nil)
 	}
 }

@@ -34,7 +34,6 @@ var compileOptions = func() []expr.Option {
 	options := []expr.Option{
 		expr.Patch(visitor(guard)),
 		expr.Optimize(false), // the optimizer would fold constants past the guards
-		expr.DisableBuiltin("now"),
 	}
 	for _, functions := range []map[string]function{replacements, helpers} {
 		for name, fn := range functions {

@@ -90,6 +90,9 @@ func Compile(source string) (*Program, error) {
 	if err != nil {
 		return nil, plain(err)
 	}
+	if err := checkCalls(&tree.Node); err != nil {
+		return nil, err
+	}
 	program := &Program{Source: source, Uses: findUses(&tree.Node), path: fieldPath(tree.Node)}
 	if program.path == nil {
 		program.code, err = expr.Compile(source, compileOptions...)
@@ -168,6 +171,22 @@ func fieldPath(node ast.Node) []string {
 type visitor func(*ast.Node)
 
 func (v visitor) Visit(node *ast.Node) { v(node) }
+
+func checkCalls(root *ast.Node) (err error) {
+	ast.Walk(root, visitor(func(node *ast.Node) {
+		switch n := (*node).(type) {
+		case *ast.BuiltinNode:
+			if n.Name == "now" {
+				err = errors.New("expressions cannot read the clock; pass the time in the input, as a trigger can with trigger.time")
+			}
+		case *ast.CallNode:
+			if name, ok := n.Callee.(*ast.IdentifierNode); ok {
+				err = fmt.Errorf("there is no function %q", name.Value)
+			}
+		}
+	}))
+	return err
+}
 
 func findUses(root *ast.Node) []Use {
 	var names []*ast.IdentifierNode
