@@ -23,8 +23,12 @@ type decision struct {
 // personal makes a command that acts in someone's name.
 func (a *app) personal(usage, short string, body *decision, run func(s *session, args []string) error) *cobra.Command {
 	cmd := a.action(usage, short, run)
-	cmd.Flags().StringVar(&body.User, "user", "", "who acts, on a server without tokens")
+	userFlag(cmd, &body.User)
 	return cmd
+}
+
+func userFlag(cmd *cobra.Command, user *string) {
+	cmd.Flags().StringVar(user, "user", "", "who acts, on a server without tokens")
 }
 
 func (s *session) decide(item, action, outcome string, body decision) error {

@@ -70,7 +70,7 @@ Where a command takes JSON, @FILE reads it from a file and - from standard input
 		}
 	}
 	group("Write flows, with no server:", a.initCommand(), a.validateCommand(), a.runCommand(), a.testCommand(), a.graphCommand(), a.schemaCommand())
-	group("Operate a server:", a.serveCommand(), a.backupCommand(), a.restoreCommand(), a.recoverCommand(), a.benchCommand())
+	group("Operate a server:", a.serveCommand(), a.statusCommand(), a.backupCommand(), a.restoreCommand(), a.recoverCommand(), a.benchCommand())
 	group("Manage flows:", a.deployCommand(), a.flowsCommand(), a.rollbackCommand(), a.disableCommand(), a.enableCommand())
 	group("Start and steer runs:", a.startCommand(), a.emitCommand(), a.signalCommand(), a.transitionCommand(), a.inboxCommand(), a.withdrawCommand())
 	group("Look at runs:", a.runsCommand(), a.showCommand(), a.historyCommand(), a.explainCommand(), a.deadLettersCommand(), a.refusedEventsCommand())

@@ -10,14 +10,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/engine"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
 func (a *app) runCommand() *cobra.Command {
-	// Nothing of a throwaway engine outlasts a power cut anyway.
-	config := serverConfig{engine: engine.Config{Sync: engine.SyncInterval}}
+	config := serverConfig{engine: engine.Config{
+		// What it took from an event source would be thrown away with it, and so would the result of a task that it drained.
+		NoSources: true, Worker: executors.Config{Drain: time.Millisecond}, Sync: engine.SyncInterval,
+	}}
 	var input, id string
 	var timeout time.Duration
 	var asJSON bool
@@ -34,8 +37,7 @@ func (a *app) runCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		// A task that is still running has no one to report to.
-		config.engine.Throwaway, config.engine.Worker.Drain = config.engine.NATS != "", time.Millisecond
+		config.engine.Throwaway = config.engine.NATS != ""
 		s, err := startServer(cmd.Context(), config, files)
 		if err != nil {
 			return err

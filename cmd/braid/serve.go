@@ -67,7 +67,7 @@ SIGTERM or Ctrl-C lets running tasks finish; a second one stops at once.`
 	durationFlag(flags, &settings.Worker.Drain, "drain", executors.DefaultDrain, "how long running tasks may take to finish at a stop")
 	durationFlag(flags, &settings.Retention, "retention", engine.DefaultRetention, "how long completed and cancelled runs stay readable")
 	durationFlag(flags, &settings.LogAge, "replay-age", engine.DefaultLogAge, "how long the log keeps applied entries, for a store that falls behind")
-	sizeFlag(flags, &settings.LogBytes, "replay-size", engine.DefaultLogBytes, "how much of them each partition's log keeps")
+	sizeFlag(flags, &settings.LogBytes, "replay-size", engine.DefaultLogBytes, "how much of them a log keeps")
 	logs.flags(flags, "info")
 	return cmd
 }

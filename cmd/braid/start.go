@@ -16,6 +16,7 @@ type startBody struct {
 	Input   wire.JSON `json:"input,omitempty"`
 	Key     string    `json:"key,omitempty"`
 	Version int       `json:"version,omitempty"`
+	User    string    `json:"user,omitempty"`
 }
 
 func (a *app) startCommand() *cobra.Command {
@@ -39,6 +40,7 @@ func (a *app) startCommand() *cobra.Command {
 	inputFlag(cmd, &input)
 	cmd.Flags().StringVar(&body.Key, "key", "", "the business key: a flow starts once for each")
 	cmd.Flags().IntVar(&body.Version, "version", 0, "the version to run (default: the live one)")
+	userFlag(cmd, &body.User)
 	waitFlag(cmd, &wait)
 	return cmd
 }
@@ -53,9 +55,10 @@ func waitFlag(cmd *cobra.Command, wait *bool) {
 
 // await shows a run once it has ended. It outlasts a restart of the server, as the run does.
 func (s *session) await(id string) error {
-	for told := false; ; {
+	const first, later = "2s", "20s"
+	for wait, told := first, false; ; wait = later {
 		var run wire.Run
-		raw, err := s.Do(s.ctx, remote.Get(url.Values{"wait": {"20s"}}, "runs", id), &run)
+		raw, err := s.Do(s.ctx, remote.Get(url.Values{"wait": {wait}}, "runs", id), &run)
 		switch {
 		case remote.Temporary(err):
 			if !told {
@@ -66,6 +69,9 @@ func (s *session) await(id string) error {
 		case err != nil:
 			return fmt.Errorf("stopped waiting for run %s: %w", id, err)
 		case !run.Status.Ended():
+			if wait == first {
+				s.notes.Linef("waiting for the run to end; `braid explain %s` says what it waits for", id)
+			}
 		case s.asJSON:
 			s.out.JSON(raw)
 			return unlessCompleted(&run)

@@ -64,7 +64,7 @@ type Problem struct {
 
 func (p *Problem) Error() string {
 	if p.Status == http.StatusUnauthorized {
-		return p.Detail + " (give a token with --token or BRAID_TOKEN)"
+		return p.Detail + "; give a token with --token or BRAID_TOKEN"
 	}
 	return p.Detail
 }

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/braidflow/braid/cmd/braid/internal/remote"
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	return a.query("status", "Show the live schedulers and workers, and the tasks that wait for one", func(s *session, _ []string) error {
+		return call(s, remote.Get(nil, "stats"), func(stats *wire.Stats) {
+			s.out.Table([][]string{{"Open runs", fmt.Sprint(stats.OpenRuns)}, {"Dead letters", fmt.Sprint(stats.DeadLetters)}})
+			s.out.Text("")
+			list(s, "members", stats.Members, "", []string{"ROLE", "ID", "WORK"}, func(member wire.Member) []string {
+				return []string{member.Role, member.ID, describeWork(member)}
+			})
+			s.out.Text("")
+			list(s, "queued tasks", stats.Queues, "", []string{"TYPE", "REF", "QUEUED", "OLDEST"}, func(queue wire.Queue) []string {
+				return []string{queue.Type, queue.Ref, count(queue.Depth), elapsed(queue.Oldest, time.Time{})}
+			})
+		})
+	})
+}
+
+func describeWork(member wire.Member) string {
+	var parts []string
+	if member.Role == wire.RoleScheduler {
+		parts = append(parts, fmt.Sprintf("%d of %d partitions", len(member.Partitions), wire.Partitions))
+	}
+	for _, pool := range member.Pools {
+		parts = append(parts, fmt.Sprintf("%s: %d of %d slots busy", join(" ", pool.Type, strings.Join(pool.Refs, ",")), pool.Busy, pool.Slots))
+	}
+	return join("; ", append(parts, slices.Compact(slices.Sorted(maps.Values(member.Trouble)))...)...)
+}

@@ -1,0 +1,2 @@
+// Package deployments holds the files that run Braid in production, and only their tests in Go.
+package deployments
