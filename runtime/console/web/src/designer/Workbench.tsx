@@ -1,6 +1,6 @@
 import { useCallback, useMemo } from "react";
 import { syntaxOf } from "../api/http";
-import type { Fault, GraphNode, Topology } from "../api/types";
+import type { Fault, Topology } from "../api/types";
 import { useKeys } from "../lib/keys";
 import { setParams, useParam } from "../lib/url";
 import { Tabs } from "../ui/Tabs";
@@ -54,7 +54,7 @@ export function Workbench({ session: { flow, editor } }: { session: Session }) {
       ? entriesOf(get(root, "nodes")).find(
           ({ key, value }) => spanOf(key).from <= position && position <= spanOf(value).to,
         )?.key.text
-      : graph.nodes.find((node: GraphNode) => node.line === line)?.id;
+      : graph.nodes.find((node) => node.line === line)?.id;
     if (id !== undefined && id !== selected) select(id);
   }
 

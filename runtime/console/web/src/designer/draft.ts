@@ -86,7 +86,10 @@ export class DraftKeeper {
     try {
       while (this.wanted() !== this.stored.text) {
         const rival = await this.write(this.wanted());
-        if (rival) return this.saving.set({ state: "contested", rival });
+        if (rival) {
+          this.saving.set({ state: "contested", rival });
+          return;
+        }
       }
       this.saving.set({ state: this.stored.text ? "saved" : "unchanged" });
     } catch (error) {

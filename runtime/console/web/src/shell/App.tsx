@@ -17,6 +17,9 @@ import { SignIn } from "./SignIn";
 
 const RunPage = lazy(() => import("../run/RunPage").then(({ RunPage }) => ({ default: RunPage })));
 const FlowPage = lazy(() => import("../flows/FlowPage").then(({ FlowPage }) => ({ default: FlowPage })));
+const DesignerPage = lazy(() =>
+  import("../designer/DesignerPage").then(({ DesignerPage }) => ({ default: DesignerPage })),
+);
 
 export function App() {
   const identity = useIdentity();
@@ -52,6 +55,8 @@ function Routes() {
       <Route path="/runs/:id">{({ id }) => <RunPage id={id} />}</Route>
       <Route path="/flows" component={FlowsPage} />
       <Route path="/flows/:id">{({ id }) => <FlowPage id={id} />}</Route>
+      <Route path="/flows/:id/edit">{({ id }) => <DesignerPage id={id} />}</Route>
+      <Route path="/new-flow">{() => <DesignerPage />}</Route>
       <Route path="/inbox" component={InboxPage} />
       <Route path="/dead-letters" component={DeadLettersPage} />
       <Route path="/refused-events" component={RefusedEventsPage} />

@@ -24,7 +24,10 @@ export function Entry({ label, bare, value, commit, hint, fault, placeholder, co
 
   function send() {
     if (!typed || typed.sent) return;
-    if (typed.text === value) return setTyped(undefined);
+    if (typed.text === value) {
+      setTyped(undefined);
+      return;
+    }
     const sent = { text, sent: true };
     const settle = (next?: typeof typed) => setTyped((now) => (now === sent ? next : now));
     setTyped(sent);

@@ -14,7 +14,7 @@ worker.addEventListener("error", () => {
   for (const answer of waiting.splice(0)) answer(broken);
 });
 
-/** Reads YAML or JSON, and rejects with the first error of syntax. */
+/** Runs readTree off the main thread. */
 export async function parse(text: string): Promise<Value> {
   const answer =
     broken ??
