@@ -19,9 +19,10 @@ import (
 
 // A Client is safe for concurrent use.
 type Client struct {
-	link     *link.Link
-	starters [wire.Partitions]starter
-	fetcher  fetcher
+	link    *link.Link
+	starts  [wire.Partitions]batcher[wire.Start, wire.Started]
+	reports [wire.Partitions]batcher[message, *wire.Error]
+	queues  queues
 	// published is the sequence of the latest event that CatchUp has yet to wait for, or 0.
 	published atomic.Uint64
 
@@ -43,6 +44,11 @@ func Connect(url string, options ...nats.Option) (*Client, error) {
 // New returns a client on a link, which a worker may share.
 func New(l *link.Link) *Client {
 	c := &Client{link: l, waiters: map[string][]chan *wire.Run{}}
+	for n := range wire.Partitions {
+		c.starts[n].send = func(batch []*pendingStart) error { return c.sendStarts(n, batch) }
+		c.reports[n].send = func(batch []*pendingMessage) error { return c.sendReports(n, batch) }
+		c.reports[n].joins = aboutAnotherTask
+	}
 	c.watchInbox, _ = l.Listen(c.ended)
 	return c
 }

@@ -37,7 +37,7 @@ func (c *Client) Emit(ctx context.Context, name string, data any) error {
 
 // Publish is Emit in full.
 func (c *Client) Publish(ctx context.Context, event Event) error {
-	msg, err := c.message(ctx, event)
+	msg, err := c.eventMessage(ctx, event)
 	if err == nil {
 		err = c.link.TroubleEverywhere()
 	}
@@ -59,7 +59,7 @@ func (c *Client) Publish(ctx context.Context, event Event) error {
 	return nil
 }
 
-func (c *Client) message(ctx context.Context, event Event) (*nats.Msg, error) {
+func (c *Client) eventMessage(ctx context.Context, event Event) (*nats.Msg, error) {
 	if err := definitions.CheckEventName(event.Name, false); err != nil {
 		return nil, wire.Errorf(wire.Invalid, "%v", err)
 	}

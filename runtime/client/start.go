@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"errors"
-	"sync"
 
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -27,104 +26,68 @@ type Started struct {
 
 // Start starts a run, and returns once it is stored.
 func (c *Client) Start(ctx context.Context, start Start) (Started, error) {
-	request, err := c.start(ctx, start, nil)
-	if err != nil {
-		return Started{}, err
-	}
-	return Started{request.result.Run, request.result.Existed}, nil
+	_, started, err := c.start(ctx, start, nil)
+	return started, err
 }
 
 // Run starts a run and waits for its end. The result is brief, as Wait's is.
 func (c *Client) Run(ctx context.Context, start Start) (*wire.Run, error) {
 	ended := make(chan *wire.Run, 1)
-	request, err := c.start(ctx, start, ended)
-	if request != nil {
-		defer c.stopWaiting(request.Run, ended)
-	}
+	proposed, started, err := c.start(ctx, start, ended)
+	defer c.stopWaiting(proposed, ended)
 	switch {
 	case err != nil:
 		return nil, err
-	case request.result.Existed:
-		return c.Wait(ctx, request.result.Run)
+	case started.Existed:
+		return c.Wait(ctx, started.Run)
 	}
-	return c.await(ctx, request.Run, ended)
+	return c.await(ctx, started.Run, ended)
 }
 
-// Starts that are asked for while others are on their way share an entry.
-const (
-	startsInFlight = 2
-	startsPerEntry = 500
-	startBytes     = 512 << 10
-)
+type pendingStart = pending[wire.Start, wire.Started]
 
-type starter struct {
-	mutex    sync.Mutex
-	waiting  []*startRequest
-	inFlight int
-}
-
-type startRequest struct {
-	wire.Start
-	ctx    context.Context
-	done   chan struct{}
-	result wire.Started
-	err    error
-}
-
-func (c *Client) start(ctx context.Context, start Start, ended chan *wire.Run) (*startRequest, error) {
+// start also returns the id that it proposed, under which ended hears of the run.
+func (c *Client) start(ctx context.Context, start Start, ended chan *wire.Run) (proposed string, _ Started, _ error) {
 	input, err := encode("the input", start.Input)
 	if err != nil {
-		return nil, err
+		return "", Started{}, err
 	}
-	request := &startRequest{ctx: ctx, done: make(chan struct{}), Start: wire.Start{
+	request := wire.Start{
 		Flow: start.Flow, Version: start.Version, Input: input, Key: start.Key,
 		IdempotencyKey: value[string](ctx, idempotencyKey{}), Trace: value[string](ctx, traceKey{}), Actor: value[*wire.Actor](ctx, actorKey{}),
-	}}
-	partition := wire.FlowPartition(start.Flow)
-	s := &c.starters[partition]
-	s.mutex.Lock()
-	// Ids that reach the log in rising order are known to be new without a read of the store.
-	if request.Run = wire.NewRunID(start.Flow); ended != nil {
-		request.Watch = c.watchInbox
-		c.startWaiting(request.Run, ended)
 	}
-	if s.waiting = append(s.waiting, request); s.inFlight < startsInFlight {
-		s.inFlight++
-		go c.sendStarts(partition, s)
+	p := c.starts[wire.FlowPartition(start.Flow)].add(ctx, len(input)+len(start.Key)+len(start.Flow), func() wire.Start {
+		// Ids that reach the log in rising order are known to be new without a read of the store.
+		if request.Run = wire.NewRunID(start.Flow); ended != nil {
+			request.Watch = c.watchInbox
+			c.startWaiting(request.Run, ended)
+		}
+		return request
+	})
+	switch {
+	case !p.answered():
+		err = errors.Join(wire.Errorf(wire.Unavailable, "the start was not answered in time, and may still take effect; repeat it with the same key"), ctx.Err())
+	case p.err != nil:
+		err = p.err
+	case p.result.Error != nil:
+		err = p.result.Error
+	default:
+		return request.Run, Started{p.result.Run, p.result.Existed}, nil
 	}
-	s.mutex.Unlock()
-	select {
-	case <-request.done:
-		return request, request.err
-	case <-ctx.Done():
-		return request, errors.Join(wire.Errorf(wire.Unavailable, "the start was not answered in time, and may still take effect; repeat it with the same key"), ctx.Err())
-	}
+	return request.Run, Started{}, err
 }
 
-func (s *starter) take() (requests []*startRequest, starts []wire.Start) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	for size := 0; len(s.waiting) > 0 && len(requests) < startsPerEntry && size < startBytes; s.waiting = s.waiting[1:] {
-		if next := s.waiting[0]; next.ctx.Err() == nil {
-			requests, starts, size = append(requests, next), append(starts, next.Start), size+len(next.Input)
-		}
+func (c *Client) sendStarts(partition int, batch []*pendingStart) error {
+	starts := make([]wire.Start, len(batch))
+	for i, p := range batch {
+		starts[i] = p.request
 	}
-	if requests == nil {
-		s.waiting, s.inFlight = nil, s.inFlight-1
+	reply, err := c.link.Append(context.Background(), partition, &wire.Entry{Starts: starts})
+	if err != nil {
+		return err
 	}
-	return requests, starts
-}
-
-func (c *Client) sendStarts(partition int, s *starter) {
-	for requests, starts := s.take(); requests != nil; requests, starts = s.take() {
-		reply, err := c.link.Append(context.Background(), partition, &wire.Entry{Starts: starts})
-		for i, request := range requests {
-			if request.err = err; err == nil {
-				if request.result = reply.Starts[i]; request.result.Error != nil {
-					request.err = request.result.Error
-				}
-			}
-			close(request.done)
-		}
+	for i, p := range batch {
+		p.result = reply.Starts[i]
 	}
+	return nil
 }
