@@ -190,9 +190,10 @@ func (s *Server) wholeValue(what string, body payload) (wire.JSON, error) {
 }
 
 func writeJSON(w io.Writer, body any) error {
-	data, err := wire.Marshal(body)
-	if err == nil {
-		_, _ = w.Write(append(data, '\n')) // a caller that has gone needs no answer
-	}
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(body)
+	_, _ = buffer.WriteTo(w) // a caller that has gone needs no answer
 	return err
 }

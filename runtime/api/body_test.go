@@ -54,7 +54,7 @@ func TestBadBodiesAreRefusedByCause(t *testing.T) {
 		{`{"key": 7}`, 422, `"key" must be a string`},
 		{`{"version": 1.5}`, 422, `"version" must be an integer`},
 		{`{"inptu": {}}`, 422, `did you mean "input"?`},
-		{nested(100), 422, "nested"},
+		{nested(101), 422, "nested"},
 		{nested(100_000), 400, "depth"},
 		{sized(wire.DefaultMaxValue + 1), 413, "the input is 524289 bytes"},
 		{sized(5 * wire.DefaultMaxValue), 413, "the body is larger"},

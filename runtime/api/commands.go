@@ -1,6 +1,8 @@
 package api
 
 import (
+	"cmp"
+	"encoding/json"
 	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -25,7 +27,7 @@ func (s *Server) commandRoutes() {
 		send(s, route{"POST /v1/runs/{id}/" + string(action) + "s/{name}", string(action) + "Run", summary, operators, nil},
 			func(c *call, p *messageParams, body payload) (*wire.Run, error) {
 				data, err := s.wholeValue("the data", body)
-				if err != nil {
+				if err = cmp.Or(err, c.actAs(p.User)); err != nil {
 					return nil, err
 				}
 				return s.do(c, wire.Command{Action: action, Run: p.ID, Name: p.Name, Data: data})
@@ -52,6 +54,7 @@ type nodeParams struct {
 type messageParams struct {
 	ID   string `path:"id"`
 	Name string `path:"name"`
+	User string `query:"user" doc:"Who acts, on a server without tokens."`
 }
 
 // do applies a command, and returns the run.
@@ -90,7 +93,7 @@ type migration struct {
 // migrated is a run or a plan.
 type migrated struct{ either any }
 
-func (m migrated) MarshalJSON() ([]byte, error) { return wire.Marshal(m.either) }
+func (m migrated) MarshalJSON() ([]byte, error) { return json.Marshal(m.either) }
 
 func (migrated) Schema(schemas huma.Registry) *huma.Schema {
 	return &huma.Schema{OneOf: []*huma.Schema{

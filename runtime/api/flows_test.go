@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/braidflow/braid/definitions"
 	"github.com/braidflow/braid/runtime/api"
+	"github.com/braidflow/braid/runtime/wire"
 )
 
 const twoProcesses = `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL">
@@ -84,9 +86,9 @@ func TestEditorsDoNotOverwriteEachOther(t *testing.T) {
 	s := open(t, api.Config{})
 	const draft = "/v1/flows/new/draft"
 	s.get(draft).refused(404, "draft")
-	s.do(http.MethodPut, draft, `{"text": "flow: <new>"}`).is(200).has(`"revision":1`)
+	saved := read[wire.Draft](s.do(http.MethodPut, draft, `{"text": "flow: <new>"}`).is(200))
 	s.do(http.MethodPut, draft, `{"text": "mine"}`).is(409)
 	s.get(draft).has(`"text":"flow: <new>"`)
-	s.do(http.MethodPut, draft, `{"text": "", "revision": 1}`).is(200)
+	s.do(http.MethodPut, draft, fmt.Sprintf(`{"text": "", "revision": %d}`, saved.Revision)).is(200)
 	s.get(draft).is(404)
 }

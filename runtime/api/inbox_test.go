@@ -52,7 +52,7 @@ func TestTheInboxWithoutTokens(t *testing.T) {
 
 func TestOnlyACandidateActsWithTokens(t *testing.T) {
 	t.Parallel()
-	s := open(t, api.Config{Tokens: tokens}, voteFlow)
+	s := open(t, api.Config{Tokens: tokens}, voteFlow, `{flow: anyone, nodes: {a: {type: human}}}`)
 	operator, manager, stranger := s.as("otto"), s.as("mara"), s.as("vera")
 	const yes = `{"output": {"ok": true}}`
 	run := operator.start("vote", "")
@@ -74,4 +74,8 @@ func TestOnlyACandidateActsWithTokens(t *testing.T) {
 	item = manager.item(operator.start("vote", ""))
 	operator.post(item+"/reassign", `{"assignee": "vera"}`).is(200)
 	stranger.post(item+"/complete", yes).is(200)
+
+	item = manager.item(operator.start("anyone", ""))
+	stranger.post(item+"/complete", "").refused(403, "only an operator")
+	operator.post(item+"/complete", "").is(200)
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"net/http"
 
 	"github.com/braidflow/braid/runtime/client"
@@ -49,10 +50,7 @@ type start struct {
 
 func (s *Server) start(c *call, params *startParams, body start) (*wire.Run, error) {
 	input, err := s.value("the input", body.Input)
-	if err == nil {
-		err = c.actAs(body.User)
-	}
-	if err != nil {
+	if err = cmp.Or(err, c.actAs(body.User)); err != nil {
 		return nil, err
 	}
 	started, err := s.client.Start(c, client.Start{Flow: params.Flow, Input: input, Key: body.Key, Version: body.Version})

@@ -23,6 +23,7 @@ func TestStartingRuns(t *testing.T) {
 	t.Parallel()
 	s := open(t, api.Config{}, echoFlow, waitFlow, `{flow: typed, inputs: {id: {type: integer, required: true}}, nodes: {a: {type: set}}}`)
 	created := s.post("/v1/flows/wait/runs", `{"key": "a/b ?", "input": {"n": 1}}`).is(201).has(`"key":"a/b ?"`, `"status":"running"`, `"hold":{"status":"waiting","remaining":0`)
+	require.NotContains(t, created.body, "ended_at")
 	run := created.header.Get("Location")
 	require.Equal(t, created.body, s.get(run).body)
 	require.Equal(t, created.body, s.post("/v1/flows/wait/runs", `{"key": "a/b ?", "input": {"n": 2}}`).is(200).body)
@@ -136,6 +137,7 @@ func TestSignalsAndTransitions(t *testing.T) {
 	run = s.start("door", "")
 	s.post(run+"/transitions/leave", "").refused(409, "leave").has(`"allowed":["push"]`)
 	s.post(run+"/transitions/push", `{"force": 1}`).refused(409, "data.force > 1")
-	s.post(run+"/transitions/push", `{"force": 2}`).is(200).has(`"state":"open"`)
+	s.post(run+"/transitions/push?user=ann", `{"force": 2}`).is(200).has(`"state":"open"`)
+	s.get(run + "/history").has(`"actor":"ann"`)
 	s.post(run+"/transitions/leave", "").is(200).has(`"status":"completed"`)
 }
