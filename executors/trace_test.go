@@ -16,6 +16,7 @@ import (
 
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/internal/testbed"
+	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/engine"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -119,4 +120,14 @@ func TestTheSamplerDecidesOnARunWithNoTrace(t *testing.T) {
 	exporter := record(t, sdk.NeverSample())
 	oneTrace(t, traced(t)(""))
 	require.Empty(t, exporter.GetSpans())
+}
+
+func TestAChildRunStaysInTheTrace(t *testing.T) {
+	b := startEngine(t)
+	startWorker(t, b, executors.Config{}, 1, func(ctx context.Context, _ *executors.Task) (any, error) { return executors.Traceparent(ctx), nil })
+	b.MustDeploy(oneNode("child", ""))
+	parent := b.MustDeploy(`{flow: parent, nodes: {a: {type: flow, ref: child}}, output: "${nodes.a}"}`)
+	run, err := b.Run(client.WithTrace(t.Context(), published), client.Start{Flow: parent})
+	require.NoError(t, err)
+	require.Contains(t, string(run.Output), publishersTrace)
 }

@@ -17,19 +17,21 @@ import (
 // The broker is franz-go's stand-in, which speaks Kafka's protocol on loopback.
 func TestKafka(t *testing.T) {
 	t.Parallel()
-	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, "orders", "keyed"), kfake.EnableSASL(), kfake.Superuser("SCRAM-SHA-512", "braid", password))
+	secure := newMutual(t)
+	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, "orders", "keyed"),
+		kfake.TLS(secure.config), kfake.EnableSASL(), kfake.Superuser("SCRAM-SHA-512", "braid", password))
 	require.NoError(t, err)
 	t.Cleanup(cluster.Close)
 	address := cluster.ListenAddrs()[0]
-	client, err := kafka.NewClient(&connections.Connection{URL: address, SASL: "scram-sha-512", Username: "braid", Password: password},
+	client, err := kafka.NewClient(&connections.Connection{URL: address, SASL: "scram-sha-512", Username: "braid", Password: password, TLSConfig: secure.config},
 		kgo.ProducerBatchMaxBytes(4<<20), kgo.ConsumeTopics("keyed"))
 	require.NoError(t, err)
 	t.Cleanup(client.Close)
 	b := broker{
-		connection: fmt.Sprintf(`type: kafka, url: %q, sasl: scram-sha-512, username: braid, password: "${secrets.BROKER}"`, address),
+		connection: fmt.Sprintf(`type: kafka, url: %q, sasl: scram-sha-512, username: braid, password: "${secrets.BROKER}"`, address) + secure.keys(),
 		source:     "topic: orders, group: readers",
 		put: func(id, body string) {
-			record := &kgo.Record{Topic: "orders", Value: []byte(body), Headers: []kgo.RecordHeader{{Key: "ce_id", Value: []byte(id)}}}
+			record := &kgo.Record{Topic: "orders", Value: []byte(body), Headers: []kgo.RecordHeader{{Key: "ce_id", Value: []byte(id)}, {Key: "traceparent", Value: []byte(traceparent)}}}
 			require.NoError(t, client.ProduceSync(t.Context(), record).FirstErr())
 		},
 		rewind: func() {

@@ -14,14 +14,11 @@ import (
 
 func TestNATS(t *testing.T) {
 	t.Parallel()
-	remote, err := server.NewServer(&server.Options{
-		Host: "127.0.0.1", Port: server.RANDOM_PORT, Authorization: password, JetStream: true, StoreDir: t.TempDir(), MaxPayload: 4 << 20, NoSigs: true,
+	secure := newMutual(t)
+	remote := testbed.StartNATS(t, func(o *server.Options) {
+		o.Authorization, o.MaxPayload, o.TLSConfig, o.TLSTimeout, o.AuthTimeout = password, 4<<20, secure.config, testbed.Patience.Seconds(), testbed.Patience.Seconds()+1
 	})
-	require.NoError(t, err)
-	remote.Start()
-	t.Cleanup(func() { remote.Shutdown(); remote.WaitForShutdown() })
-	require.True(t, remote.ReadyForConnections(testbed.Patience))
-	conn, err := nats.Connect(remote.ClientURL(), nats.Token(password))
+	conn, err := nats.Connect(remote.URL, nats.Token(password), nats.Secure(secure.config))
 	require.NoError(t, err)
 	t.Cleanup(conn.Close)
 	js, err := jetstream.New(conn)
@@ -29,9 +26,9 @@ func TestNATS(t *testing.T) {
 	stream, err := js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "orders"})
 	require.NoError(t, err)
 	b := broker{
-		connection: `type: nats, url: "` + remote.ClientURL() + `", token: "${secrets.BROKER}"`, source: "stream: orders",
+		connection: `type: nats, url: "` + remote.URL + `", token: "${secrets.BROKER}"` + secure.keys(), source: "stream: orders",
 		put: func(id, body string) {
-			_, err := js.Publish(t.Context(), "orders", []byte(body), jetstream.WithMsgID(id))
+			_, err := js.PublishMsg(t.Context(), &nats.Msg{Subject: "orders", Data: []byte(body), Header: nats.Header{"Traceparent": {traceparent}}}, jetstream.WithMsgID(id))
 			require.NoError(t, err)
 		},
 		rewind: func() {

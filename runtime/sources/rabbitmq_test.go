@@ -20,9 +20,16 @@ import (
 )
 
 // startRabbitMQ starts a real server and its port mapper, with all their ports on loopback and their files in one folder.
-func startRabbitMQ(t *testing.T) (url string, conn *amqp.Connection) {
+func startRabbitMQ(t *testing.T, secure mutual) (url string, conn *amqp.Connection) {
 	dir, port, mapper := t.TempDir(), strconv.Itoa(testbed.FreePort(t)), strconv.Itoa(testbed.FreePort(t))
-	settings := fmt.Sprintf("listeners.tcp.1 = 127.0.0.1:%s\ndistribution.listener.interface = 127.0.0.1\ndefault_user = braid\ndefault_pass = %s\n", port, password)
+	settings := fmt.Sprintf(`listeners.tcp = none
+listeners.ssl.1 = 127.0.0.1:%s
+ssl_options.certfile = %s
+ssl_options.keyfile = %s
+distribution.listener.interface = 127.0.0.1
+default_user = braid
+default_pass = %s
+`, port, secure.files.Cert, secure.files.Key, password)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "rabbitmq.conf"), []byte(settings), 0o600))
 	run := func(program string, args ...string) {
 		process := exec.Command(program, args...)
@@ -41,9 +48,9 @@ func startRabbitMQ(t *testing.T) (url string, conn *amqp.Connection) {
 	// Debian's command on the PATH would switch to the system's user and folders.
 	unwrapped, _ := exec.LookPath("/usr/lib/rabbitmq/bin/rabbitmq-server")
 	run(cmp.Or(unwrapped, "rabbitmq-server"))
-	url = "amqp://127.0.0.1:" + port
+	url = "amqps://127.0.0.1:" + port
 	testbed.Eventually(t, "RabbitMQ answers", func() bool {
-		conn, _ = rabbitmq.Dial(t.Context(), &connections.Connection{URL: url, Username: "braid", Password: password})
+		conn, _ = rabbitmq.Dial(t.Context(), &connections.Connection{URL: url, Username: "braid", Password: password, TLSConfig: secure.config})
 		return conn != nil
 	})
 	t.Cleanup(func() { rabbitmq.HangUp(conn) })
@@ -52,7 +59,8 @@ func startRabbitMQ(t *testing.T) (url string, conn *amqp.Connection) {
 
 func TestRabbitMQ(t *testing.T) {
 	t.Parallel()
-	url, conn := startRabbitMQ(t)
+	secure := newMutual(t)
+	url, conn := startRabbitMQ(t, secure)
 	channel, err := conn.Channel()
 	require.NoError(t, err)
 	declare := func(queue string, arguments amqp.Table) {
@@ -62,9 +70,9 @@ func TestRabbitMQ(t *testing.T) {
 	declare("dead", nil)
 	declare("orders", amqp.Table{"x-dead-letter-exchange": "", "x-dead-letter-routing-key": "dead"})
 	b := broker{
-		connection: fmt.Sprintf(`type: rabbitmq, url: %q, username: braid, password: "${secrets.BROKER}"`, url), source: "queue: orders",
+		connection: fmt.Sprintf(`type: rabbitmq, url: %q, username: braid, password: "${secrets.BROKER}"`, url) + secure.keys(), source: "queue: orders",
 		put: func(id, body string) {
-			require.NoError(t, channel.Publish("", "orders", false, false, amqp.Publishing{MessageId: id, Body: []byte(body)}))
+			require.NoError(t, channel.Publish("", "orders", false, false, amqp.Publishing{MessageId: id, Headers: amqp.Table{"traceparent": traceparent}, Body: []byte(body)}))
 		},
 	}
 	testBroker(t, b)

@@ -15,12 +15,16 @@ import (
 
 	"github.com/braidflow/braid/executors/connections"
 	"github.com/braidflow/braid/internal/testbed"
+	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/engine"
 	"github.com/braidflow/braid/runtime/sources"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
-const password = "correct-horse"
+const (
+	password    = "correct-horse"
+	traceparent = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
+)
 
 func TestMain(m *testing.M) {
 	os.Setenv("BRAID_SECRET_BROKER", password)
@@ -32,7 +36,7 @@ func TestMain(m *testing.M) {
 type broker struct {
 	// connection and source are the keys for the file.
 	connection, source string
-	// put sends a message with the producer's id, if there is one.
+	// put sends a message with traceparent, and with the producer's id, if there is one.
 	put func(id, body string)
 	// rewind makes the broker deliver again all that it has, if it can.
 	rewind func()
@@ -55,7 +59,7 @@ func startRig(t *testing.T, file string) rig {
 	core, logs := observer.New(zap.WarnLevel)
 	logger := zap.New(core)
 	r := rig{testbed.Start(t, engine.Config{Connections: file, Logger: logger}), t, logger, logs}
-	r.MustDeploy("flow: listener\ntriggers: [{event: order.placed}]\nnodes: {a: {type: set}}")
+	r.MustDeploy("flow: listener\ntriggers: [{event: order.placed}]\nnodes: {a: {type: job}}")
 	return r
 }
 
@@ -115,19 +119,23 @@ func (r rig) limitEvents(size int32) {
 // testBroker checks what holds for every kind of broker, as a target and as a source.
 func testBroker(t *testing.T, b broker) {
 	r := b.target(t)
-	const sent, kept, repeated, twin = `{"id":9007199254740993}`, `{"id":"kept"}`, `{"id":"repeated"}`, `{"id":"twin"}`
+	const sent, kept, later, repeated, twin = `{"id":9007199254740993}`, `{"id":"kept"}`, `{"id":"later"}`, `{"id":"repeated"}`, `{"id":"twin"}`
 	r.send("orders", "body: "+sent, wire.Completed)
 	stop := r.read(b)
 	r.started(sent)
 
-	// A message that could not be stored stays with the broker.
+	// A message that could not be stored stays with the broker, and keeps its place in the line.
 	r.limitEvents(1)
 	b.put("", kept)
 	r.awaitLog("an event was not stored")
 	stop()
 	r.limitEvents(-1)
+	b.put("", later)
 	stop = r.read(b)
-	r.started(kept)
+	require.Contains(t, r.started(later), kept)
+	tasks, err := r.Fetch(t.Context(), client.Fetch{Type: "job", Max: 3})
+	require.NoError(t, err)
+	require.Equal(t, traceparent, tasks[2].Trace)
 
 	// Unusable messages are shown and block nothing; a producer's id counts once; equal bodies without one count each.
 	b.put("", "not JSON")
@@ -137,7 +145,7 @@ func testBroker(t *testing.T, b broker) {
 	b.put("", twin)
 	b.put("", twin)
 	b.put("", `{"id":"last"}`)
-	want := []string{sent, kept, repeated, twin, twin, `{"id":"last"}`}
+	want := []string{sent, kept, later, repeated, twin, twin, `{"id":"last"}`}
 	require.ElementsMatch(t, want, r.started(`{"id":"last"}`))
 	refusals, _, err := r.Refusals(t.Context(), wire.Page{})
 	require.NoError(t, err)
