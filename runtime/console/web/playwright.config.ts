@@ -5,6 +5,7 @@ const chromium = process.env.BRAID_CHROMIUM ?? execFileSync("which", ["chromium"
 
 export default defineConfig({
   testDir: "tests",
+  outputDir: "test-results/tests",
   globalSetup: `${import.meta.dirname}/tests/support/build.ts`,
   fullyParallel: true,
   forbidOnly: Boolean(process.env.CI),

@@ -111,7 +111,7 @@ async function shoot(page: Page, name: string) {
   for (const colorScheme of ["dark", "light"] as const) {
     await page.emulateMedia({ colorScheme });
     await setTimeout(300);
-    await page.screenshot({ path: test.info().outputPath(`../${name}-${colorScheme}.png`) });
+    await page.screenshot({ path: `test-results/screenshots/${name}-${colorScheme}.png` });
   }
 }
 

@@ -36,4 +36,14 @@ export const test = base.extend<Fixtures>({
 /** A node's card in the graph. Its accessible name is "TITLE, STATUS". */
 export const card = (page: Page, id: string) => page.getByTestId(`rf__node-${id}`);
 
+export const press = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).click();
+
+/** Presses a button of the open dialog, and waits until the change is made. */
+export async function confirm(page: Page, name: string) {
+  await page.getByRole("dialog").getByRole("button", { name, exact: true }).click();
+  await expect(page.getByRole("dialog")).toBeHidden();
+}
+
+export const rowsOf = (page: Page, table: string) => page.getByRole("table", { name: table }).locator("tbody tr");
+
 export { expect };
