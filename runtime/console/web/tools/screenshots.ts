@@ -28,8 +28,7 @@ async function setScene(braid: Braid): Promise<Record<string, string>> {
     await setTimeout(ms);
     await braid.complete(task, output);
   };
-  for (const flow of [refresh, expense, leave, backfill, onboarding, fulfilment, montage("func")])
-    await braid.deploy(flow);
+  for (const flow of [refresh, expense, leave, backfill, onboarding, fulfilment, montage()]) await braid.deploy(flow);
 
   const large = await braid.start("montage");
   for (let round = 0; round < 3; round++)

@@ -1,19 +1,21 @@
 import { Activity } from "lucide-react";
+import { lazy, Suspense } from "react";
 import { useFlow } from "../api/queries";
 import type { Flow, Graph } from "../api/types";
 import { Diagram } from "../graph/Diagram";
 import { NodeHeading } from "../graph/NodeHeading";
-import { setParams, useParam } from "../lib/url";
+import { useParam } from "../lib/url";
 import { RunList } from "../runs/RunList";
 import { Facts, Page } from "../ui/Page";
-import { Empty, Loaded } from "../ui/States";
+import { Empty, Loaded, Loading } from "../ui/States";
 import { Tabs } from "../ui/Tabs";
 import { FlowActions } from "./FlowActions";
 import { FlowBadges } from "./FlowBadges";
 import { FlowPanel } from "./FlowPanel";
-import { Source } from "./Source";
 
-const views = { graph: "Graph", source: "Source", runs: "Runs" };
+const FlowText = lazy(() => import("./FlowText").then(({ FlowText }) => ({ default: FlowText })));
+
+const views = { graph: "Graph", source: "Source", changes: "Changes", runs: "Runs" };
 
 export function FlowPage({ id }: { id: string }) {
   const [version] = useParam("version");
@@ -41,8 +43,10 @@ function LoadedFlow({ flow, graph }: { flow: Flow; graph: Graph }) {
               {flow.version !== flow.live && ", which is not live"}
             </small>
           </div>
-          {view === "source" ? (
-            <Source text={flow.source ?? ""} line={node?.line} />
+          {view === "source" || view === "changes" ? (
+            <Suspense fallback={<Loading />}>
+              <FlowText flow={flow} compared={view === "changes"} />
+            </Suspense>
           ) : view === "runs" ? (
             <div className="page-body">
               <RunList
@@ -62,11 +66,7 @@ function LoadedFlow({ flow, graph }: { flow: Flow; graph: Graph }) {
                 Ref: node.ref && <code>{node.ref}</code>,
                 After: graph.edges.flatMap(({ from, to }) => (to === node.id ? from : [])).join(", "),
                 Before: graph.edges.flatMap(({ from, to }) => (from === node.id ? to : [])).join(", "),
-                Source: node.line && (
-                  <button type="button" className="link" onClick={() => setParams({ view: "source" })}>
-                    Line {node.line}
-                  </button>
-                ),
+                Line: node.line,
               }}
             />
           </aside>

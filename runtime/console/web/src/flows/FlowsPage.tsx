@@ -10,26 +10,12 @@ import { TextInput } from "../ui/Inputs";
 import { Page } from "../ui/Page";
 import { Empty, Loaded } from "../ui/States";
 import { Table, type Column } from "../ui/Table";
-import { Time } from "../ui/Time";
 import { FlowBadges } from "./FlowBadges";
 
 const pageSize = 100;
 
-/** A flow that has only a draft has nothing to show but that. */
-const hrefOf = ({ flow, version, versions }: FlowSummary) =>
-  version ? flowPage(flow) : versions?.length ? flowPage(flow, versions.at(-1)?.version) : designerPage(flow);
-
-function deployed({ version, versions }: FlowSummary) {
-  const live = versions?.find((each) => each.version === version);
-  return (
-    live && (
-      <>
-        <Time at={live.deployed_at} />
-        {live.actor && <span className="muted"> by {live.actor}</span>}
-      </>
-    )
-  );
-}
+/** A flow that was never published has only its draft to show. */
+const hrefOf = ({ flow, version }: FlowSummary) => (version ? flowPage(flow) : designerPage(flow));
 
 const columns: Column<FlowSummary>[] = [
   { title: "Flow", cell: (flow) => <Link href={hrefOf(flow)}>{flow.flow}</Link> },
@@ -40,7 +26,6 @@ const columns: Column<FlowSummary>[] = [
     cell: (flow) => <FlowBadges live={flow.version} disabled={flow.disabled} draft={flow.draft} />,
   },
   { title: "Version", width: 90, cell: (flow) => flow.version || "–" },
-  { title: "Deployed", width: 170, cell: deployed },
   {
     title: "Runs",
     width: 100,

@@ -10,7 +10,7 @@ export interface Frame extends Viewport {
   height: number;
 }
 
-const colourNames = [...statuses, "surface", "text", "text-muted", "edge", "accent"] as const;
+const colourNames = [...statuses, "surface", "text", "text-muted", "border-strong", "edge", "accent"] as const;
 export type Colours = Record<(typeof colourNames)[number], string>;
 
 /** Resolves the theme's variables, which a canvas cannot read. */
@@ -55,6 +55,11 @@ export function paintNodes(context: CanvasRenderingContext2D, view: ViewProps, f
   const [right, bottom] = [(frame.width - frame.x) / zoom, (frame.height - frame.y) / zoom];
   const near = zoom >= 0.4;
   context.font = `500 13px ${getComputedStyle(context.canvas).fontFamily}`;
+  context.strokeStyle = colours.accent;
+  const touching = view.selected
+    ? view.shape.edges.filter(({ from, to }) => from === view.selected || to === view.selected)
+    : [];
+  paintEdges(context, touching, view.layout, zoom);
 
   for (const node of view.nodes) {
     const corner = view.layout.corners.get(node.id);
@@ -62,7 +67,7 @@ export function paintNodes(context: CanvasRenderingContext2D, view: ViewProps, f
     const { x, y } = corner;
     const mark = view.marks.get(node.id) ?? {};
     const status: Status = mark.fault ? "failed" : (mark.status ?? "pending");
-    context.fillStyle = colours[status];
+    context.fillStyle = colours[status === "pending" ? "border-strong" : status === "queued" ? "edge" : status];
     // From afar, a failure also differs in size.
     const swell = !near && status === "failed" ? 3 / zoom : 0;
     context.fillRect(x - swell, y - swell, card.width + 2 * swell, card.height + 2 * swell);
@@ -77,10 +82,6 @@ export function paintNodes(context: CanvasRenderingContext2D, view: ViewProps, f
   }
 
   const corner = view.layout.corners.get(view.selected);
-  if (!corner) return;
-  context.strokeStyle = colours.accent;
-  const touching = view.shape.edges.filter(({ from, to }) => from === view.selected || to === view.selected);
-  paintEdges(context, touching, view.layout, zoom);
   context.lineWidth = 3 / zoom;
-  context.strokeRect(corner.x, corner.y, card.width, card.height);
+  if (corner) context.strokeRect(corner.x, corner.y, card.width, card.height);
 }

@@ -1,24 +1,33 @@
 import { useState } from "react";
 import { Link } from "wouter";
-import { shortID } from "../lib/format";
+import { count, shortID } from "../lib/format";
 import { duration, elapsed, fullTime } from "../lib/time";
 import { runPage } from "../lib/url";
+import { Button } from "../ui/Button";
 import { DataSection } from "../ui/Data";
 import { Facts, Section } from "../ui/Page";
 import { StatusIcon } from "../ui/Status";
 import type { Attempt } from "./attempts";
 
-export function AttemptList({ attempts }: { attempts: Attempt[] }) {
-  if (attempts.length === 0) return null;
+export function AttemptList({ attempts, ofItems }: { attempts: Attempt[]; ofItems?: boolean }) {
+  const [limit, setLimit] = useState(20);
+  const failedFirst = ({ status }: Attempt) => (status === "failed" ? 0 : 1);
+  const listed = ofItems
+    ? attempts.filter(({ began }) => began.item !== undefined).sort((a, b) => failedFirst(a) - failedFirst(b))
+    : attempts;
+  if (listed.length === 0) return null;
   return (
     <Section title="Attempts">
       <ol className="list">
-        {attempts.map((attempt) => (
+        {listed.slice(0, limit).map((attempt) => (
           <li key={attempt.id}>
             <AttemptEntry attempt={attempt} />
           </li>
         ))}
       </ol>
+      {listed.length > limit && (
+        <Button onClick={() => setLimit(limit * 5)}>Show more ({count(listed.length - limit)})</Button>
+      )}
     </Section>
   );
 }

@@ -9,19 +9,33 @@ import { StatusIcon } from "../ui/Status";
 import { Time } from "../ui/Time";
 
 /** What needs someone comes first, and what only waits for other nodes comes last. */
-function urgency({ reason }: Wait): number {
-  if (reason === "failed" || reason === "no_worker") return 0;
-  return reason === "predecessors" || reason === "blocked" ? 2 : 1;
-}
+const urgencies = new Map([
+  ["failed", -2],
+  ["no_worker", -1],
+  ["predecessors", 1],
+  ["blocked", 1],
+]);
+const urgency = ({ reason }: Wait) => urgencies.get(reason) ?? 0;
+
+/** What a wait's time means, where that is known and of use. */
+const timers = new Map([
+  ["timer", "ends"],
+  ["backoff", "next attempt"],
+  ["rate", "starts"],
+  ["person", "timer"],
+  ["signal", "times out"],
+  ["event", "times out"],
+  ["callback", "times out"],
+]);
 
 export function WaitText({ wait }: { wait: Wait }) {
   return (
     <>
       {sentence(wait.message)}
-      {wait.until && wait.reason !== "running" && (
+      {wait.until && timers.has(wait.reason) && (
         <>
           {" "}
-          (timer <Time at={wait.until} />)
+          ({timers.get(wait.reason)} <Time at={wait.until} />)
         </>
       )}
     </>
@@ -42,13 +56,12 @@ export function Explain({ run, explanation: { summary, holders, nodes }, onSelec
   return (
     <Section title="Why it is not done">
       {news && <p className="prose">{sentence(news)}</p>}
-      <div className="row wrap">
-        {holders?.map((id) => (
-          <Link key={id} href={runPage(id)}>
-            Run {shortID(id)}
-          </Link>
-        ))}
-      </div>
+      {holders?.map((id) => (
+        <Link key={id} href={runPage(id)}>
+          Run {shortID(id)}
+        </Link>
+      ))}
+
       <ul className="list">
         {waits.slice(0, limit).map(([id, wait]) => (
           <li key={id}>

@@ -34,14 +34,13 @@ export function HistoryList({ history, onSelect, onMore }: Props) {
 
 function Line({ event, onSelect }: { event: Happening } & Pick<Props, "onSelect">) {
   const status = statusIn(event);
-  const { time, node, error, detail } = event;
+  const { time, node, error, detail, worker } = event;
   return (
     <div className="history-row">
       <time className="mono muted" dateTime={time} title={fullTime(time)}>
         {exactTime(time)}
       </time>
       {status ? <StatusIcon status={status} silent still /> : <Dot className="faint" aria-hidden />}
-      <span className="clip">{describe(event)}</span>
       <span className="clip">
         {node && (
           <button type="button" className="link" onClick={() => onSelect(node)}>
@@ -49,7 +48,8 @@ function Line({ event, onSelect }: { event: Happening } & Pick<Props, "onSelect"
           </button>
         )}
       </span>
-      <span className="clip muted">{error ?? detail}</span>
+      <span className="clip">{describe(event)}</span>
+      <span className="clip muted">{error ?? (status === "running" && worker ? `on worker ${worker}` : detail)}</span>
       <DialogButton
         icon={Braces}
         tone="quiet"

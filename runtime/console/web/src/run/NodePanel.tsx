@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { Link } from "wouter";
+import { withParams } from "../api/http";
 import { own } from "../api/json";
 import type { Explanation, GraphNode, Happening, Run, RunNode } from "../api/types";
 import { NodeHeading } from "../graph/NodeHeading";
@@ -18,7 +19,7 @@ import { AttemptList } from "./AttemptList";
 import { attemptsIn } from "./attempts";
 import { WaitText } from "./Explain";
 import { NodeActions } from "./NodeActions";
-import { useHistory } from "./queries";
+import { historyPage, useHistory } from "./queries";
 
 interface Props {
   run: Run;
@@ -38,7 +39,7 @@ export function NodePanel({
   past,
   onClose,
 }: Props) {
-  const [limit, setLimit] = useState(node.foreach ? 100 : 1000);
+  const [limit, setLimit] = useState(3 * historyPage);
   const history = useHistory(run, limit, node.id);
   const events = past?.filter((event) => event.node === node.id).slice(0, limit) ?? history.data?.events ?? [];
   const attempts = attemptsIn(events);
@@ -63,6 +64,11 @@ export function NodePanel({
       {items && (
         <Section title="Items" aside={<small>{describeItems(items)}</small>}>
           <Progress items={items} />
+          {items.failed > 0 && !past && (
+            <Link href={withParams("/dead-letters", { flow: run.flow, node: node.id })}>
+              See the dead letters of this node
+            </Link>
+          )}
         </Section>
       )}
       {wait?.reason === "person" && wait.on?.map((id) => <RunTask key={id} id={id} />)}
@@ -75,7 +81,7 @@ export function NodePanel({
           Duration: started_at && status !== "queued" && (ended_at || !past) && (
             <Elapsed from={started_at} to={ended_at} />
           ),
-          Attempts: state.attempts > 0 && count(state.attempts),
+          Attempts: state.attempts > 0 && !items && count(state.attempts),
           Note: state.undone ? "Undone by its compensation" : state.cached && "The output came from the cache",
         }}
       />
@@ -85,10 +91,10 @@ export function NodePanel({
         value={state.output === undefined && status === "completed" ? latest?.ended?.output : state.output}
       />
       {history.error && <Notice tone="waiting">The attempts could not be read: {history.error.message}</Notice>}
-      <AttemptList attempts={attempts} />
+      <AttemptList attempts={attempts} ofItems={node.foreach} />
       {history.data?.more && (
         <Button disabled={history.isFetching} onClick={() => setLimit(limit * 4)}>
-          Load later attempts
+          Read more of its history
         </Button>
       )}
     </aside>

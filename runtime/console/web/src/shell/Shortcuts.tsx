@@ -9,6 +9,8 @@ const shortcuts = [
   ["Select the node in focus", "Enter"],
   ["Clear the selection", "Esc"],
   ["Designer: remove the selected node or edge", "Delete"],
+  ["Designer: add a node", "a"],
+  ["Designer: save the draft now", mod, "S"],
   ["Designer: undo", mod, "Z"],
   ["Designer: redo", mod, "Shift", "Z"],
 ];
