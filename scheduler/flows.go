@@ -130,6 +130,10 @@ func (c *Core) switchFlow(request *wire.Switch) *wire.Reply {
 	if refused != nil {
 		return &wire.Reply{Error: refused}
 	}
+	// A rollback that found no version comes here all the same, since it may be the repeat of one that did.
+	if request.Version == 0 && request.Disabled == nil {
+		return refusal(wire.Conflict, "the flow %q has no version before %d", request.Flow, version)
+	}
 	stored, changed := c.editFlow(request.Flow), false
 	if version != stored.Live {
 		stored.Live, changed = version, true

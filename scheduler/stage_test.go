@@ -98,7 +98,9 @@ func unless(omit bool, text string) string {
 	return text
 }
 
-func (s *stage) since(at time.Time) string { return "+" + at.Sub(s.began).Truncate(time.Second).String() }
+func (s *stage) since(at time.Time) string {
+	return "+" + at.Sub(s.began).Truncate(time.Second).String()
+}
 
 func (s *stage) run(name string) string {
 	n, err := strconv.Atoi(strings.TrimPrefix(name, "r"))
