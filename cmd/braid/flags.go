@@ -88,6 +88,10 @@ func (d *duration) String() string {
 
 func (d *duration) Set(text string) error {
 	value, err := definitions.ParseDuration(text)
+	// The engine would take zero for its default, which is neither "none" nor "for ever".
+	if err == nil && value == 0 && *d != 0 {
+		return errors.New("it must be more than zero")
+	}
 	*d = duration(value)
 	return err
 }

@@ -53,7 +53,7 @@ func (r *rehearsal) remedy(run string, wait wire.Wait) []string {
 			"  To try the flow with mocked outputs instead, see `braid test --help`.",
 		}
 	case "person":
-		return command("inbox complete", first, "--output JSON")
+		return append(command("inbox complete", first, "--output JSON"), "  or in the console: "+r.web.url+"/inbox")
 	case "signal":
 		return command("signal", run, first, "JSON")
 	case "event":

@@ -61,6 +61,9 @@ Where a command takes JSON, @FILE reads it from a file and - from standard input
 	}
 	root.SetVersionTemplate("braid {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
+	// Unless the root knows that --json takes no value, it takes the command in "braid --json runs" for one.
+	jsonFlag(root, new(bool))
+	root.Flags().Lookup("json").Hidden = true
 	cobra.EnableCommandSorting = false
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
@@ -75,6 +78,10 @@ Where a command takes JSON, @FILE reads it from a file and - from standard input
 	group("Start and steer runs:", a.startCommand(), a.emitCommand(), a.signalCommand(), a.transitionCommand(), a.inboxCommand(), a.withdrawCommand())
 	group("Look at runs:", a.runsCommand(), a.showCommand(), a.historyCommand(), a.explainCommand(), a.deadLettersCommand(), a.refusedEventsCommand())
 	group("Repair runs:", a.repairCommands()...)
+	root.AddCommand(newCommand("version", "Print the version", func(*cobra.Command, []string) error {
+		a.out.Linef("braid %s", root.Version)
+		return nil
+	}))
 	return root
 }
 

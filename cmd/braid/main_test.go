@@ -49,7 +49,16 @@ func TestScripts(t *testing.T) { testscript.Run(t, scriptParams(t, "testdata/scr
 
 // scriptParams keeps every script off the default ports.
 func scriptParams(t *testing.T, dir string) testscript.Params {
+	released := make(chan struct{})
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/held" {
+			select {
+			case <-released:
+			case <-r.Context().Done():
+			}
+		} else if r.URL.Path == "/release" {
+			close(released)
+		}
 		if callback := r.Header.Get("Braid-Callback-Url"); callback != "" {
 			report := fmt.Sprintf(`{"token": %q, "output": "called back"}`, r.Header.Get("Braid-Task-Token"))
 			if response, err := http.Post(callback, "application/json", strings.NewReader(report)); err == nil {
@@ -72,7 +81,7 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"spawn": spawn, "await": await, "finish": finish, "serve": serve, "capture": capture, "eventually": eventually, "get": get,
+			"spawn": spawn, "await": await, "terminate": terminate, "finish": finish, "serve": serve, "capture": capture, "eventually": eventually, "get": get,
 			"redis": func(ts *testscript.TestScript, _ bool, args []string) { ts.Setenv(args[0], testbed.StartRedis(t).URL) },
 			"nats":  func(ts *testscript.TestScript, _ bool, args []string) { ts.Setenv(args[0], testbed.StartNATS(t).URL) },
 			"certificate": func(ts *testscript.TestScript, _ bool, _ []string) {
@@ -145,11 +154,16 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// finish NAME [term|kill] waits for a process to end, which must be in success unless the command is negated.
+// terminate NAME sends SIGTERM.
+func terminate(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(processOf(ts)[args[0]].Process.Signal(syscall.SIGTERM))
+}
+
+// finish NAME [term] waits for a process to end, which must be in success unless the command is negated.
 func finish(ts *testscript.TestScript, negated bool, args []string) {
 	p := processOf(ts)[args[0]]
 	if len(args) > 1 {
-		ts.Check(p.Process.Signal(map[string]os.Signal{"term": syscall.SIGTERM, "kill": os.Kill}[args[1]]))
+		terminate(ts, false, args)
 	}
 	select {
 	case <-p.ended:

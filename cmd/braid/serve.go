@@ -43,11 +43,14 @@ func (a *app) serveCommand() *cobra.Command {
 		if err := config.takeRoles(roles); err != nil {
 			return err
 		}
+		if config.engine.Slots < 1 {
+			return errors.New("--slots must be at least 1")
+		}
 		files, err := loadFiles(flows...)
 		if err != nil {
 			return err
 		}
-		return a.serve(cmd.Context(), config, files)
+		return a.serve(cmd.Context(), config, files, logs.format == "json")
 	})
 	cmd.Long = cmd.Short + `.
 
@@ -87,7 +90,7 @@ func (c *serverConfig) takeRoles(roles []string) error {
 	return nil
 }
 
-func (a *app) serve(ctx context.Context, config serverConfig, files []flowFile) (err error) {
+func (a *app) serve(ctx context.Context, config serverConfig, files []flowFile, onlyLog bool) (err error) {
 	logger := config.engine.Logger
 	s, err := startServer(ctx, config, files)
 	if err != nil {
@@ -96,7 +99,11 @@ func (a *app) serve(ctx context.Context, config serverConfig, files []flowFile) 
 		}
 		return err
 	}
-	a.announce(s, files)
+	if onlyLog {
+		logger.Info("ready", zap.String("version", buildVersion()), zap.String("url", s.web.url), zap.String("nats", s.natsURL()))
+	} else {
+		a.announce(s, files)
+	}
 	select {
 	case <-ctx.Done():
 	case err = <-s.engine.Failed():
@@ -111,7 +118,7 @@ func (a *app) serve(ctx context.Context, config serverConfig, files []flowFile) 
 	return err
 }
 
-// announce tells people where things are, on standard output, since the log goes to standard error.
+// announce tells people where things are, on standard output. It would spoil a log that programs read.
 func (a *app) announce(s *server, files []flowFile) {
 	config := s.config.engine
 	web, store, data := "API and console", "embedded", config.DataDir

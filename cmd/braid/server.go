@@ -50,6 +50,9 @@ func startServer(ctx context.Context, config serverConfig, files []flowFile) (_ 
 			_ = s.Close() // the first error is the one that matters
 		}
 	}()
+	if given := config.engine.PublicURL; given != "" && !isWebAddress(given) {
+		return nil, errors.New("--public-url is a URL like https://braid.example.com")
+	}
 	access, err := api.LoadAccess(config.tokens)
 	if err != nil {
 		return nil, err
@@ -93,6 +96,11 @@ func startServer(ctx context.Context, config serverConfig, files []flowFile) (_ 
 	}
 	s.stops = append(s.stops, s.web.serve(handler, routes.Drain, config.engine.Logger))
 	return s, nil
+}
+
+func isWebAddress(text string) bool {
+	parsed, err := url.Parse(text)
+	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
 }
 
 func (s *server) trace(ctx context.Context) error {
