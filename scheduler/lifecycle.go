@@ -154,7 +154,7 @@ func (r *run) complete(root *step) (failure string) {
 		return "output: " + err.Error()
 	}
 	if r.flow.Output == nil && r.flow.HasVariables() {
-		output = r.json(r.Body.Vars)
+		output = r.variablesJSON()
 	}
 	r.Body.Output = r.keep(output)
 	return ""

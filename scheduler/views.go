@@ -43,7 +43,7 @@ func (r *run) view(brief bool) *wire.Run {
 	if brief {
 		return &view
 	}
-	view.Input, view.Variables = r.json(r.Body.Input), r.json(r.Body.Vars)
+	view.Input, view.Variables = r.json(r.Body.Input), r.variablesJSON()
 	view.Nodes = make(map[string]wire.Node, len(r.flow.Nodes))
 	// Past this much, outputs are left to the history, which has pages.
 	room := 2 * expression.MaxAssembled
