@@ -15,9 +15,6 @@ import (
 // Version names the scheduling rules and the stored format. A core refuses a log that a later one has owned.
 const Version = 1
 
-// DefaultMaxValue is the size limit of one input, output or event, in bytes.
-const DefaultMaxValue = 512 << 10
-
 const cacheBudget = 16 << 20
 
 // The shapes in which the core reads and writes its store.
@@ -93,7 +90,7 @@ func Open(partition int, reader Reader) (core *Core, err error) {
 	defer failure(&err)
 	core = &Core{partition: partition, reader: reader, state: state.New(reader, cacheBudget)}
 	if core.meta = state.Get[record.Partition](core.state, partitionKey); core.meta == nil {
-		core.meta = &record.Partition{MaxValue: DefaultMaxValue, Sent: make([]uint64, wire.Partitions), Received: make([]uint64, wire.Partitions)}
+		core.meta = &record.Partition{MaxValue: wire.DefaultMaxValue, Sent: make([]uint64, wire.Partitions), Received: make([]uint64, wire.Partitions)}
 	}
 	core.now, core.lastStored = core.meta.Now, core.meta.LastRun
 	return core, nil

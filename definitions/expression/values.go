@@ -1,13 +1,10 @@
 package expression
 
 import (
-	"bytes"
 	stdjson "encoding/json"
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
-	"strings"
 
 	"github.com/segmentio/encoding/json"
 )
@@ -18,51 +15,6 @@ const (
 	// MaxDepth limits the nesting of a value.
 	MaxDepth = 100
 )
-
-// Decode reads JSON into the values that expressions work on. Integers become int and
-// fractions float64; a number that neither can hold stays a json.Number, so it passes through whole.
-func Decode(data []byte) (any, error) {
-	if len(data) == 0 {
-		return nil, nil
-	}
-	decoder := stdjson.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	var value any
-	if err := decoder.Decode(&value); err != nil {
-		return nil, err
-	}
-	return withNumbers(value), nil
-}
-
-func withNumbers(value any) any {
-	switch v := value.(type) {
-	case stdjson.Number:
-		return Number(string(v))
-	case []any:
-		for i := range v {
-			v[i] = withNumbers(v[i])
-		}
-	case map[string]any:
-		for key := range v {
-			v[key] = withNumbers(v[key])
-		}
-	}
-	return value
-}
-
-// Number converts a JSON number as Decode does.
-func Number(text string) any {
-	if n, err := strconv.Atoi(text); err == nil {
-		return n
-	}
-	const float64Digits = 17
-	mantissa, _, _ := strings.Cut(strings.ToLower(text), "e")
-	digits := len(strings.Trim(strings.Replace(mantissa, ".", "", 1), "-0"))
-	if f, err := strconv.ParseFloat(text, 64); err == nil && digits <= float64Digits && strings.ContainsAny(text, ".eE") {
-		return f
-	}
-	return stdjson.Number(text)
-}
 
 // Encode writes a value as JSON with sorted keys, so that equal values give equal bytes.
 func Encode(value any) ([]byte, error) {
@@ -123,19 +75,6 @@ func checkJSON(data []byte) error {
 		return fmt.Errorf("%s is not JSON", Describe(string(data)))
 	}
 	return CheckDepth(data)
-}
-
-// CheckDepth refuses valid JSON that is nested deeper than MaxDepth.
-func CheckDepth(data []byte) error {
-	if len(data) < 2*MaxDepth {
-		return nil
-	}
-	for tokens := json.NewTokenizer(data); tokens.Next(); {
-		if tokens.Depth > MaxDepth {
-			return errTooDeep
-		}
-	}
-	return nil
 }
 
 // Text writes a value into other text: a string as it is, null as nothing, anything else as JSON.

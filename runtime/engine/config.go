@@ -14,7 +14,7 @@ import (
 	"github.com/braidflow/braid/definitions/expression"
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/runtime/internal/owner"
-	"github.com/braidflow/braid/scheduler"
+	"github.com/braidflow/braid/runtime/wire"
 )
 
 // Sync says when the embedded NATS server fsyncs the log.
@@ -100,7 +100,7 @@ type Config struct {
 }
 
 func (c *Config) complete() error {
-	c.Sync, c.MaxValue, c.Logger = cmp.Or(c.Sync, SyncAlways), cmp.Or(c.MaxValue, scheduler.DefaultMaxValue), cmp.Or(c.Logger, zap.NewNop())
+	c.Sync, c.MaxValue, c.Logger = cmp.Or(c.Sync, SyncAlways), cmp.Or(c.MaxValue, wire.DefaultMaxValue), cmp.Or(c.Logger, zap.NewNop())
 	c.Worker.Logger = cmp.Or(c.Worker.Logger, c.Logger)
 	c.Retention, c.LogAge, c.LogBytes = cmp.Or(c.Retention, DefaultRetention), cmp.Or(c.LogAge, DefaultLogAge), cmp.Or(c.LogBytes, DefaultLogBytes)
 	if c.Throwaway {

@@ -11,11 +11,11 @@ import (
 // JSON is a user's value. It stays encoded, so that no number is rounded on the way.
 type JSON = stdjson.RawMessage
 
-// Marshal encodes one of this package's messages.
+// Marshal encodes one of this package's messages. Each JSON in it must be valid.
 func Marshal(message any) ([]byte, error) {
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
-	data, err := json.Append((*buffer)[:0], message, json.SortMapKeys)
+	data, err := json.Append((*buffer)[:0], message, json.SortMapKeys|json.TrustRawMessage)
 	*buffer = data
 	return bytes.Clone(data), err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/braidflow/braid/definitions/expression"
 	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
@@ -77,12 +78,20 @@ func (l *Log) Follow(ctx context.Context, position uint64, to chan<- Delivery) e
 			if err != nil {
 				return err
 			}
-			if delivery.Size, delivery.Fault = len(data), wire.Unmarshal(data, delivery.Entry); delivery.Fault != nil {
+			if delivery.Size, delivery.Fault = len(data), readEntry(data, delivery.Entry); delivery.Fault != nil {
 				delivery.Entry = &wire.Entry{Reply: delivery.Entry.Reply}
 			}
 		}
 		return Pass(ctx, to, delivery, delivery.Size)
 	})
+}
+
+// readEntry refuses what would overflow the stack, and so stop every scheduler that read it.
+func readEntry(data []byte, entry *wire.Entry) error {
+	if err := expression.CheckReadable(data); err != nil {
+		return err
+	}
+	return wire.Unmarshal(data, entry)
 }
 
 // whole returns the data that a message ends, or nil if a part is gone.
