@@ -1,9 +1,10 @@
 import { MousePointerClick } from "lucide-react";
-import { useMemo } from "react";
+import { useMemo, type DragEvent } from "react";
 import type { Fault, Topology } from "../api/types";
 import { Diagram } from "../graph/Diagram";
-import type { Editing, Mark } from "../graph/model";
+import { isRemoveKey, paletteDragType, type Editing, type Mark } from "../graph/model";
 import { sentence } from "../lib/format";
+import { useKeys } from "../lib/keys";
 import { Empty } from "../ui/States";
 
 interface Props {
@@ -22,11 +23,25 @@ export function Canvas({ graph, faults, stale, ...rest }: Props) {
       new Map<string, Mark>(faults.toReversed().map(({ node = "", message }) => [node, { fault: sentence(message) }])),
     [faults],
   );
+  const { editing, selected } = rest;
+  useKeys((key, event) => {
+    // In a form, these keys are too easily meant for a box that has just lost the focus.
+    if (selected && isRemoveKey(key) && !(event.target as Element).closest(".inspector")) editing?.remove(selected);
+  });
+
+  // Cards take a drop where it falls. A painted graph leaves it to this, and to the layout.
+  function onDrop(event: DragEvent) {
+    if (!event.defaultPrevented) editing?.add(event.dataTransfer.getData(paletteDragType));
+  }
+  function onDragOver(event: DragEvent) {
+    if (editing && event.dataTransfer.types.includes(paletteDragType)) event.preventDefault();
+  }
+
   const empty = graph.nodes.length === 0;
   return (
-    <div className="canvas">
+    <div className="canvas" onDragOver={onDragOver} onDrop={onDrop}>
       <Diagram graph={graph} marks={marks} {...rest} />
-      {empty && rest.editing && (
+      {empty && editing && (
         <Empty icon={MousePointerClick} title="Add the first node">
           Drag one here from the palette, or click it. Then drag from the dot under a node to the node that follows it.
         </Empty>

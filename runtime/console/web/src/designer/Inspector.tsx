@@ -45,7 +45,7 @@ export function Inspector({ editor, reading: { root, error }, verdict, graph, se
             <h2 className="clip">{node ? titleOf(node) : textOf(get(root, "flow"))}</h2>
             <small>{node ? "Node" : "Flow"}</small>
           </div>
-          {node && <IconButton icon={Trash2} label="Remove the node" onClick={() => editing.remove([id], [])} />}
+          {node && <IconButton icon={Trash2} label="Remove the node" onClick={() => editing.remove(id)} />}
           {node && <IconButton icon={X} label="Back to the flow's settings" onClick={() => onSelect("")} />}
         </header>
         {node ? (

@@ -65,7 +65,7 @@ export function NewFlow() {
             required={form !== "pasted"}
             label="Id"
             placeholder={form === "pasted" ? "The id in the text" : "customer-refresh"}
-            hint="Runs, triggers and other flows know it by this. Use letters, digits, _, - and ."
+            hint="Letters, digits, dashes, underscores and dots. Runs and other flows know the flow by it."
             value={id}
             onChange={setID}
           />

@@ -1,21 +1,25 @@
-import { useCallback, useMemo } from "react";
+import { useMemo, useState } from "react";
+import { flushSync } from "react-dom";
 import { syntaxOf } from "../api/http";
 import type { Fault, Topology } from "../api/types";
+import { sentence } from "../lib/format";
 import { useKeys } from "../lib/keys";
 import { setParams, useParam } from "../lib/url";
 import { Tabs } from "../ui/Tabs";
 import { Canvas } from "./Canvas";
 import { Inspector } from "./Inspector";
 import { Palette } from "./Palette";
+import { compiledPlaces, writtenPlaces } from "./places";
 import { Problems } from "./Problems";
 import type { Session } from "./session";
-import { isMachine, ownerOf, topologyOf } from "./source/nodes";
-import { get, spanOf, entriesOf } from "./source/tree";
+import { isMachine, topologyOf } from "./source/nodes";
 import { TextPane } from "./text/TextPane";
 import { useEditing } from "./useEditing";
 import { useValidation } from "./useValidation";
 
 const nothing: Topology = { nodes: [], edges: [] };
+
+const select = (node: string) => setParams({ node });
 
 /** The palette, the canvas, and beside them the forms or the text. */
 export function Workbench({ session: { flow, editor } }: { session: Session }) {
@@ -25,44 +29,43 @@ export function Workbench({ session: { flow, editor } }: { session: Session }) {
   const syntax = syntaxOf(text);
 
   // State machines and BPMN are drawn as the server compiled them, and are changed in the text.
-  const drawn = useMemo(() => (root && !isMachine(root) ? topologyOf(root) : undefined), [root]);
+  // So is YAML that the server reads and the browser's stricter reader does not.
+  const lax = error !== undefined && verdict.faults.length === 0 && verdict.current;
+  const drawn = useMemo(() => (root && !isMachine(root) && !lax ? topologyOf(root) : undefined), [root, lax]);
   const [shown, show] = useParam("process", flow);
   const compiled = verdict.graphs.find((graph) => graph.flow === shown) ?? verdict.graphs[0];
   const graph = drawn ?? compiled ?? nothing;
+  const places = () => (drawn && root ? writtenPlaces(root) : compiledPlaces(editor, graph));
 
-  const panels: Record<string, string> = root
-    ? { form: "Settings", text: syntax.toUpperCase() }
-    : { text: syntax.toUpperCase() };
-  const [wanted] = useParam("panel", drawn ? "form" : "text");
-  const panel = root && wanted === "form" ? "form" : "text";
+  const panels = { ...(syntax !== "xml" && { form: "Settings" }), text: syntax.toUpperCase() };
+  const [opening] = useState(drawn ? "form" : "text");
+  const [wanted] = useParam("panel", opening);
+  const panel = wanted === "form" && panels.form ? "form" : "text";
   const [selected] = useParam("node");
 
-  const select = useCallback((node: string) => setParams({ node }), []);
   const editing = useEditing(editor, select);
   const editable = drawn && !error ? editing : undefined;
 
   function pick(id: string) {
     select(id);
-    const written = drawn && entriesOf(get(root, "nodes")).find(({ key }) => key.text === ownerOf(id));
-    const line = graph.nodes.find((node) => node.id === id)?.line;
-    if (written) editor.moveCursor(spanOf(written.key).from);
-    else if (line) editor.moveCursor(editor.positionOf({ line, column: 1 }));
+    const position = places().positionOf(id);
+    if (position !== undefined) editor.moveCursor(position);
   }
 
   function follow(line: number, position: number) {
-    const id = drawn
-      ? entriesOf(get(root, "nodes")).find(
-          ({ key, value }) => spanOf(key).from <= position && position <= spanOf(value).to,
-        )?.key.text
-      : graph.nodes.find((node) => node.line === line)?.id;
+    const id = places().nodeAt(line, position);
     if (id !== undefined && id !== selected) select(id);
   }
 
+  /** Goes to the box of a form that shows the fault, or else to its line. */
   function showFault(fault: Fault) {
-    const inForm = panel === "form" && editable && fault.node;
-    setParams({ node: fault.node ?? "", panel: inForm ? "form" : "text" });
+    flushSync(() => select(fault.node ?? ""));
+    const notes = [...document.querySelectorAll(".inspector .fault")];
+    const note = notes.find(({ textContent }) => textContent === sentence(fault.message));
+    const box = note?.closest(".field")?.querySelector<HTMLElement>("[aria-invalid]");
+    if (!box) flushSync(() => setParams({ panel: "text" }));
     editor.moveCursor(editor.positionOf(fault));
-    requestAnimationFrame(() => editor.focus());
+    (box ?? editor).focus();
   }
 
   useKeys((key, event) => {

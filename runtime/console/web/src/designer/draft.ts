@@ -78,7 +78,7 @@ export class DraftKeeper {
 
   private wanted() {
     const { text } = this.editor;
-    return text === this.base.get().text ? "" : text;
+    return text === this.base.get().text ? "" : text || "\n";
   }
 
   private async send() {

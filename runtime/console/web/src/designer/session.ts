@@ -1,4 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
+import { cache } from "../api/cache";
 import { optional, readFlow } from "../api/queries";
 import type { Flow } from "../api/types";
 import { toast } from "../ui/Toasts";
@@ -34,7 +35,7 @@ export async function openSession(flow: string): Promise<Session> {
   const [live, stored] = await Promise.all([readLive(flow), readDraft(flow)]);
   const start = { version: live?.live ?? 0, text: live?.source ?? templates.nodes(flow) };
   const editor = new Editor(stored?.text ?? start.text);
-  const base = stored && stored.base !== start.version ? { version: stored.base } : start;
+  const base = stored && stored.base !== live?.live ? { version: stored.base } : start;
   await editor.settle();
   const session = { flow, editor, draft: new DraftKeeper(flow, editor, base, stored) };
   sessions.set(flow, session);
@@ -45,6 +46,12 @@ export async function leaveSession({ flow, editor, draft }: Session) {
   await editor.settle();
   await draft.save();
   if (draft.unsaved) toast(new Error(`The draft of “${flow}” is not saved. Open it again in this tab to save it.`));
+}
+
+/** Goes on from the text that was just published. */
+export function published({ flow, draft }: Session, version: number, text: string) {
+  cache.setQueryData<Flow | null>(["live", flow], (old) => old && { ...old, live: version, source: text });
+  void draft.rebase({ version, text });
 }
 
 /** Drops the draft, and goes on from a live version. */

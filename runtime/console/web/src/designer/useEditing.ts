@@ -27,11 +27,8 @@ export function useEditing(editor: Editor, select: (id: string) => void): Editin
         return id;
       },
       connect: (from, to) => void editor.change(connect(from, to)).catch(toast),
-      // One thing is selected at a time; the edges that come with a node go with it.
-      remove([node], [edge]) {
-        if (node !== undefined) editor.change(removeNode(node), () => select("")).catch(toast);
-        else if (edge) editor.change(disconnect(edge)).catch(toast);
-      },
+      disconnect: (edge) => void editor.change(disconnect(edge)).catch(toast),
+      remove: (id) => void editor.change(removeNode(id), () => select("")).catch(toast),
     }),
     [editor, select, shelves],
   );

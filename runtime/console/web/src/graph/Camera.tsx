@@ -1,4 +1,4 @@
-import { getViewportForBounds, Panel, useReactFlow, useStore } from "@xyflow/react";
+import { getViewportForBounds, Panel, useReactFlow, useStore, type Rect } from "@xyflow/react";
 import { Maximize, Minus, Plus } from "lucide-react";
 import { useEffect, useEffectEvent, type ReactNode } from "react";
 import { IconButton } from "../ui/Button";
@@ -8,6 +8,8 @@ export const zoomRange = { minZoom: 0.02, maxZoom: 2 };
 
 interface Props {
   layout: Layout;
+  /** What to fit, where nodes are not as the layout has them. */
+  bounds?: Rect;
   /** The corner of a node that should be in view. */
   focus?: Point;
   /** Leaves the view alone when the layout changes. */
@@ -16,15 +18,15 @@ interface Props {
 }
 
 /** Keeps the graph in view, and offers the zoom buttons. */
-export function Camera({ layout, focus, held, children }: Props) {
+export function Camera({ layout, bounds, focus, held, children }: Props) {
   const flow = useReactFlow();
   const width = useStore((state) => state.width);
   const height = useStore((state) => state.height);
   const ready = useStore((state) => state.panZoom !== null && state.width > 0);
 
   function fit() {
-    const bounds = { x: 0, y: 0, width: layout.width || card.width, height: layout.height || card.height };
-    void flow.setViewport(getViewportForBounds(bounds, width, height, zoomRange.minZoom, 1, "36px"));
+    const whole = bounds ?? { x: 0, y: 0, width: layout.width || card.width, height: layout.height || card.height };
+    void flow.setViewport(getViewportForBounds(whole, width, height, zoomRange.minZoom, 1, "36px"));
   }
 
   const refit = useEffectEvent(() => {

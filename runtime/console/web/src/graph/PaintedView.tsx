@@ -4,7 +4,7 @@ import { plural } from "../lib/format";
 import { useTheme } from "../lib/theme";
 import { useDebounced } from "../lib/useDebounced";
 import { Camera, zoomRange } from "./Camera";
-import { card } from "./layout";
+import { nodeAt } from "./layout";
 import type { ViewProps } from "./model";
 import { begin, paintEdges, paintNodes, readColours, type Colours, type Frame } from "./paint";
 
@@ -14,11 +14,8 @@ export function PaintedView(view: ViewProps) {
   const flow = useReactFlow();
 
   function pick(event: MouseEvent) {
-    const { x, y } = flow.screenToFlowPosition({ x: event.clientX, y: event.clientY });
-    const hit = [...layout.corners].find(
-      ([, corner]) => x >= corner.x && x <= corner.x + card.width && y >= corner.y && y <= corner.y + card.height,
-    );
-    onSelect(hit?.[0] ?? "");
+    const point = flow.screenToFlowPosition({ x: event.clientX, y: event.clientY });
+    onSelect(nodeAt(shape.ids, layout.corners, point) ?? "");
   }
 
   const options = useMemo(() => shape.ids.map((id) => <option key={id} value={id} />), [shape]);

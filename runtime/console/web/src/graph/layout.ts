@@ -43,3 +43,10 @@ export function shapeOf({ nodes, edges }: Topology): Shape {
 
 /** Past this size, dagre and one element for each node and edge are too slow. */
 export const isLarge = ({ ids, edges }: Shape) => ids.length > 120 || edges.length > 300;
+
+/** The node whose card covers a point. */
+export const nodeAt = (ids: string[], corners: Layout["corners"], { x, y }: Point) =>
+  ids.findLast((id) => {
+    const corner = corners.get(id);
+    return corner && x >= corner.x && x <= corner.x + card.width && y >= corner.y && y <= corner.y + card.height;
+  });

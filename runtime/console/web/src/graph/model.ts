@@ -1,5 +1,5 @@
-import type { GraphNode, Items, Status } from "../api/types";
-import type { Layout, Point, Shape } from "./layout";
+import type { GraphEdge, GraphNode, Items, Status } from "../api/types";
+import type { Layout, Shape } from "./layout";
 
 /** What is shown on a node beyond its definition. */
 export interface Mark {
@@ -14,8 +14,11 @@ export interface Editing {
   /** Returns the id of the new node. */
   add: (paletteEntry: string) => string | undefined;
   connect: (from: string, to: string) => void;
-  remove: (nodes: string[], edges: { from: string; to: string; kind: string }[]) => void;
+  disconnect: (edge: GraphEdge) => void;
+  remove: (node: string) => void;
 }
+
+export const isRemoveKey = (key: string) => key === "Delete" || key === "Backspace";
 
 export const paletteDragType = "application/x-braid-node";
 
@@ -28,7 +31,5 @@ export interface ViewProps {
   onSelect: (id: string) => void;
   editing?: Editing;
 }
-
-export type Pins = Map<string, Point>;
 
 export const titleOf = (node: GraphNode) => node.name || node.id;

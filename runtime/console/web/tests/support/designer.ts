@@ -25,11 +25,11 @@ export async function typeAtEnd(page: Page, text: string) {
   await page.keyboard.insertText(text);
 }
 
-/** Drags an edge from the dot under one node to the dot above another. */
+/** Drags an edge from the dot under one node to the card of another. */
 export async function dragEdge(page: Page, from: string, to: string) {
   await card(page, from).locator(".source").hover();
   await page.mouse.down();
-  await card(page, to).locator(".target").hover({ force: true });
+  await card(page, to).hover({ position: { x: 20, y: 40 } });
   await page.mouse.up();
   await expect(page.getByLabel(`Edge from ${from} to ${to}`, { exact: true })).toBeAttached();
 }

@@ -1,12 +1,11 @@
 import { useState } from "react";
 import { useLocation } from "wouter";
-import { cache } from "../../api/cache";
 import { postFile } from "../../api/http";
 import { designerPage } from "../../lib/url";
 import { FormDialog } from "../../ui/Dialog";
 import { Notice } from "../../ui/Notice";
 import { Loaded } from "../../ui/States";
-import { readLive, startOver, type Session } from "../session";
+import { published, readLive, startOver, type Session } from "../session";
 import { SourceView } from "../text/SourceView";
 import { Faults } from "./Faults";
 import { useCandidate } from "./useCandidate";
@@ -34,8 +33,7 @@ export function PublishDialog({ session, onClose }: { session: Session; onClose:
     const { flows } = await postFile<Deployment>("/flows", text, { base: isFirst ? shown : undefined });
     const version = flows.find(({ flow }) => flow === target)?.version ?? shown;
     if (isOwn) {
-      await cache.invalidateQueries({ queryKey: ["live", target] });
-      await session.draft.rebase({ version, text });
+      published(session, version, text);
     } else {
       await startOver(session, await readLive(session.flow));
       navigate(designerPage(target));

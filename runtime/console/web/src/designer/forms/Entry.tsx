@@ -19,6 +19,8 @@ export interface EntryProps {
 export function Entry({ label, bare, value, commit, hint, fault, placeholder, code, suggestions }: EntryProps) {
   const id = useId();
   const [typed, setTyped] = useState<{ text: string; sent?: boolean; refusal?: string }>();
+  // A flow may have thousands of ids to suggest.
+  const [visited, setVisited] = useState(false);
   const text = typed?.text ?? value;
   const error = typed?.refusal ?? fault;
 
@@ -52,7 +54,7 @@ export function Entry({ label, bare, value, commit, hint, fault, placeholder, co
     id,
     value: text,
     placeholder,
-    className: classes("entry", code && "mono"),
+    className: classes("box", code && "mono"),
     spellCheck: false,
     "aria-label": bare ? label : undefined,
     "aria-invalid": Boolean(error),
@@ -67,11 +69,9 @@ export function Entry({ label, bare, value, commit, hint, fault, placeholder, co
       {!bare && <label htmlFor={id}>{label}</label>}
       {suggestions && !value.includes("\n") ? (
         <>
-          <input {...box} list={`${id}-list`} autoComplete="off" />
+          <input {...box} list={`${id}-list`} autoComplete="off" onFocus={() => setVisited(true)} />
           <datalist id={`${id}-list`}>
-            {suggestions.map((suggestion) => (
-              <option key={suggestion} value={suggestion} />
-            ))}
+            {visited && suggestions.map((suggestion) => <option key={suggestion} value={suggestion} />)}
           </datalist>
         </>
       ) : (

@@ -71,7 +71,7 @@ function Needs({ editor, id, node, others }: { editor: Editor; id: string; node?
       <Entry
         bare
         label="Add a node that it needs"
-        placeholder="Add a node…"
+        placeholder="The id of an earlier node"
         value=""
         suggestions={others.filter((other) => !needs.has(other))}
         fault={useFault(get(node, "needs"))}

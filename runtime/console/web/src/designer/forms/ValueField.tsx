@@ -108,7 +108,7 @@ export function useNewRow() {
   const frame = useRef<HTMLDivElement>(null);
   const focusLast = () => {
     const rows = frame.current?.querySelectorAll(":scope > :is(.member, .record)") ?? [];
-    const box = [...rows].at(-1)?.querySelector<HTMLInputElement>(".entry");
+    const box = [...rows].at(-1)?.querySelector<HTMLInputElement>(".box");
     box?.focus();
     box?.select();
   };

@@ -10,8 +10,9 @@ export function readTree(text: string): Value {
     keepSourceTokens: true,
     prettyErrors: false,
   });
-  const [error] = document.errors;
-  if (error) throw new Error(error.message);
+  // A file may end with "---". The server reports a second document that is not empty.
+  const error = document.errors.find(({ code }) => code !== "MULTIPLE_DOCS");
+  if (error) throw new Error(`Line ${text.slice(0, error.pos[0]).split("\n").length}: ${error.message}`);
   const anchors = new Map<string, Value>();
 
   function read(node: ParsedNode | null, after: number): Value {

@@ -37,5 +37,5 @@ export function SourceView({ label, text, since }: Props) {
     });
     return () => view.destroy();
   }, [label, text, since]);
-  return <div ref={frame} className="source framed" />;
+  return <div ref={frame} className="flow-file framed" />;
 }

@@ -7,7 +7,7 @@ export function TextPane({ editor, onCursor }: { editor: Editor; onCursor: (line
   useEffect(() => editor.show(frame.current as HTMLElement, (line, position) => report(line, position)), [editor]);
   return (
     <>
-      <div ref={frame} className="source" />
+      <div ref={frame} className="flow-file" />
       <small className="side-foot">
         <kbd>Tab</kbd> indents · <kbd>Esc</kbd> <kbd>Tab</kbd> leaves the text · <kbd>F8</kbd> next problem
       </small>

@@ -3,7 +3,7 @@ import { bracketMatching, foldGutter, foldKeymap, indentOnInput } from "@codemir
 import { lintGutter, lintKeymap, type Diagnostic } from "@codemirror/lint";
 import { search, searchKeymap } from "@codemirror/search";
 import { Compartment, EditorState, type Text } from "@codemirror/state";
-import { EditorView, highlightActiveLine, highlightActiveLineGutter, keymap } from "@codemirror/view";
+import { highlightActiveLine, highlightActiveLineGutter, keymap } from "@codemirror/view";
 import type { Fault } from "../../api/types";
 import { sentence } from "../../lib/format";
 import { languageOf, look } from "./look";
@@ -30,7 +30,6 @@ export const editableState = (text: string) =>
       highlightActiveLine(),
       highlightActiveLineGutter(),
       search({ top: true }),
-      EditorView.lineWrapping,
       keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, ...foldKeymap, ...lintKeymap, indentWithTab]),
     ],
   });
