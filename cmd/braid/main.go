@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 
@@ -19,13 +20,13 @@ var version string
 
 // ballast counts as live heap, so that the collector does not run constantly while the real heap
 // is small. It is never touched, so it takes no resident memory.
-var ballast []byte
+const ballast = 64 << 20
 
 // errReported ends a command that has already printed why it failed.
 var errReported = errors.New("reported")
 
 func main() {
-	ballast = make([]byte, 64<<20)
+	defer runtime.KeepAlive(make([]byte, ballast))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal stops gracefully; a second one kills.
 	context.AfterFunc(ctx, stop)

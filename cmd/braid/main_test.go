@@ -47,18 +47,17 @@ func echoWorker() {
 
 func TestScripts(t *testing.T) { testscript.Run(t, scriptParams(t, "testdata/script")) }
 
-// scriptParams keeps every script off the default ports.
-func scriptParams(t *testing.T, dir string) testscript.Params {
-	released := make(chan struct{})
-	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/held" {
-			select {
-			case <-released:
-			case <-r.Context().Done():
-			}
-		} else if r.URL.Path == "/release" {
-			close(released)
+// startService answers with the path. It reports on a callback, and holds /held until /release is called.
+func startService(t *testing.T) *httptest.Server {
+	mux, released := http.NewServeMux(), make(chan struct{})
+	mux.HandleFunc("/release", func(http.ResponseWriter, *http.Request) { close(released) })
+	mux.HandleFunc("/held", func(_ http.ResponseWriter, r *http.Request) {
+		select {
+		case <-released:
+		case <-r.Context().Done():
 		}
+	})
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if callback := r.Header.Get("Braid-Callback-Url"); callback != "" {
 			report := fmt.Sprintf(`{"token": %q, "output": "called back"}`, r.Header.Get("Braid-Task-Token"))
 			if response, err := http.Post(callback, "application/json", strings.NewReader(report)); err == nil {
@@ -67,8 +66,15 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 		}
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintf(w, `{"path": %q}`, r.URL.Path)
-	}))
+	})
+	service := httptest.NewServer(mux)
 	t.Cleanup(service.Close)
+	return service
+}
+
+// scriptParams keeps every script off the default ports.
+func scriptParams(t *testing.T, dir string) testscript.Params {
+	service := startService(t)
 	return testscript.Params{
 		Dir: dir,
 		Setup: func(env *testscript.Env) error {

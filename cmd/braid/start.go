@@ -121,11 +121,15 @@ func (a *app) transitionCommand() *cobra.Command {
 }
 
 func (a *app) sendCommand(usage, short, route string) *cobra.Command {
-	return a.action(usage, short, func(s *session, args []string) error {
+	var user string
+	cmd := a.action(usage, short, func(s *session, args []string) error {
 		request, err := withData(optional(args, 2), "runs", args[0], route, args[1])
 		if err != nil {
 			return err
 		}
+		request.Query = url.Values{"user": {user}}
 		return s.act(request)
 	})
+	userFlag(cmd, &user)
+	return cmd
 }
