@@ -7,20 +7,9 @@ import (
 
 	"github.com/braidflow/braid/definitions"
 	"github.com/braidflow/braid/scheduler/internal/record"
-	"github.com/braidflow/braid/scheduler/internal/state"
 )
 
 // A step sees the run's variables, behind those of the scopes and items that it is in.
-
-func (r *run) variables() map[string]any {
-	if r.vars == nil {
-		r.vars = r.decoded(r.Body.Vars)
-	}
-	vars, _ := r.vars.(map[string]any)
-	return vars
-}
-
-func (r *run) variablesJSON() []byte { return r.json(r.Body.Vars) }
 
 // A layer is the variables that one scope or item holds.
 type layer struct {
@@ -134,25 +123,4 @@ func (r *run) setLocals(l layer, changes map[string]any) error {
 		*stored = r.keepAgain(*stored, data)
 	}
 	return err
-}
-
-func (r *run) setVariables(changes map[string]any) error {
-	if len(changes) == 0 {
-		return nil
-	}
-	vars := map[string]any{}
-	maps.Copy(vars, r.variables())
-	maps.Copy(vars, changes)
-	data, err := encode(vars)
-	if err != nil {
-		return fmt.Errorf("the run's variables: %w", err)
-	}
-	// Decoded anew, they are what a scheduler with an empty cache would see.
-	r.vars = nil
-	if n, ok := blobNumber(r.Body.Vars); ok {
-		*state.Edit[record.Blob](r.c.state, partKey(blobPart, r.id, n)) = record.Blob{Data: data}
-	} else {
-		r.Body.Vars = r.keep(data)
-	}
-	return nil
 }

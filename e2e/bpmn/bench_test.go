@@ -66,3 +66,19 @@ func benchmarkConditions(b *testing.B, config engine.Config) {
 	b.ReportMetric(float64(b.N*nodesPerRun)/b.Elapsed().Seconds(), "nodes/s")
 	b.ReportMetric(float64(b.N*stages)/b.Elapsed().Seconds(), "tasks/s")
 }
+
+// BenchmarkInstances should cost the same for each instance at both sizes, although each sets a variable.
+func BenchmarkInstances(b *testing.B) {
+	braid := testbed.Start(b, engine.Config{})
+	flow := braid.MustDeploy(document("instances", tag("serviceTask", "w", `f:expression="${loopCounter}" f:resultVariable="last"`, each("n", "list", "", ""))+"start > w"))
+	for _, size := range []int{10_000, 100_000} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			for b.Loop() {
+				run, err := braid.Run(b.Context(), client.Start{Flow: flow, Input: map[string]any{"list": make([]int, size)}})
+				require.NoError(b, err)
+				require.Equal(b, wire.Completed, run.Status, run.Error)
+			}
+			b.ReportMetric(float64(b.N*size)/b.Elapsed().Seconds(), "instances/s")
+		})
+	}
+}

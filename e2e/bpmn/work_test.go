@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -115,6 +117,31 @@ func TestHTTPTask(t *testing.T) {
 	require.NoError(t, json.Unmarshal(run.Variables, &vars))
 	require.Equal(t, `{"body":{"n":9007199254740993,"note":"re: \", \"admin\": \"yes","raw":"\", \"admin\": \"yes"},"request":"PUT /claims/a%2F..%2Fb%3Fx%3D1%23y"}`, string(vars.Reply))
 	require.Equal(t, wire.Completed, run.Nodes["b"].Status)
+}
+
+func TestSmallAndLargeChangesToLargeVariables(t *testing.T) {
+	t.Parallel()
+	b := start(t, engine.Config{DataDir: t.TempDir()})
+	p := begin(t, b, story{name: "large", model: "start > a > xor \n xor > a if note != 'last' \n xor > end"})
+	want := map[string]any{}
+	for i, changes := range []map[string]any{
+		{"list": make([]int, 5000), "note": "first"},
+		{"note": "small"},
+		{"note": strings.Repeat("x", 500), "more": 1},
+		{"list": make([]int, 6000), "more": 2},
+		{"note": nil},
+		{"note": "last"},
+	} {
+		require.NoError(t, b.CompleteItem(t.Context(), p.item(t, "a"), changes))
+		if maps.Copy(want, changes); i%2 == 0 {
+			b.Restart()
+		}
+		expected, err := json.Marshal(want)
+		require.NoError(t, err)
+		require.JSONEq(t, string(expected), string(b.MustGet(p.run).Variables))
+	}
+	ended := b.MustEnd(p.run, wire.Completed)
+	require.Equal(t, ended.Variables, ended.Output)
 }
 
 func TestInstancesAreNotEachGivenALongCollection(t *testing.T) {
