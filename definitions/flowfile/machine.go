@@ -1,7 +1,9 @@
 package flowfile
 
 import (
+	"cmp"
 	"fmt"
+	"time"
 
 	"go.yaml.in/yaml/v4"
 
@@ -10,6 +12,10 @@ import (
 )
 
 var inMachine = inRun.plus("data", "vars", "state", "transition")
+
+// guardQueueTimeout keeps a guard with no worker from holding its run, and from making the transition
+// long after it was asked for. Three attempts end before a client gives up waiting.
+const guardQueueTimeout = 8 * time.Second
 
 // A state is up to three nodes: its on_enter, the one that waits for a trigger, and its on_exit.
 type state struct {
@@ -119,7 +125,9 @@ func (m *machine) readTransition(number int, node *yaml.Node) {
 	var guardText string
 	if at := s.keys["guard"]; at != nil && at.Kind == yaml.MappingNode {
 		guard = m.work(fmt.Sprintf("%s:guard%d", trigger, number), at)
-		guardText = guard.ID
+		if guardText = guard.ID; guard.Kind == definitions.Task {
+			guard.QueueTimeout = cmp.Or(guard.QueueTimeout, guardQueueTimeout)
+		}
 		if ref, ok := guard.Ref.(expression.Constant); ok {
 			guardText = fmt.Sprint(ref.Value)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/client"
+	"github.com/braidflow/braid/runtime/engine"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -192,4 +193,18 @@ transitions:
 		require.NoError(t, o.CompleteItem(o.as("customer"), o.awaitItem(run, "asked.on_enter").ID, object{"trigger": "decline"}))
 		require.Equal(t, "declined", o.MustEnd(run, wire.Completed).State)
 	}, flow)
+}
+
+func TestAGuardWithNoWorkerDoesNotHoldTheRun(t *testing.T) {
+	t.Parallel()
+	o := open(t, engine.Config{}, `
+flow: gate
+initial: shut
+states: {shut: {}, open: {}, gone: {final: true}}
+transitions:
+  - {from: shut, to: open, trigger: push, guard: {type: porter, ref: agrees, retry: {attempts: 1}}}
+  - {from: shut, to: gone, trigger: leave}`)
+	run := o.MustStart("gate", nil)
+	requireRefusal(t, o.Transition(t.Context(), run, "push", nil), wire.Conflict, "no worker took the task")
+	require.NoError(t, o.Transition(t.Context(), run, "leave", nil))
 }
