@@ -19,7 +19,10 @@ type builtin struct {
 const oneOrMore = -1
 
 func (b builtin) takes(count int) bool {
-	return count == b.arguments || b.arguments == oneOrMore && count > 0
+	if b.arguments == oneOrMore {
+		return count > 0
+	}
+	return count == b.arguments
 }
 
 var functionPrefixes = []string{"vars", "variables", "var"}

@@ -67,7 +67,7 @@ func TestErrors(t *testing.T) {
 		"${big * big}": "64-bit", "${99999999999999999999}": "64 bits", "${1 % 0}": "division by zero", "${0 / 0}": "not a number", "${list < list}": "no order",
 		"${n = 1}": `compare with "=="`, "${n": "is missing", "${}": "unexpected", "${n n}": "unexpected", "${(n}": `expected ")"`, "${'a}": "closing quote",
 		"${order.ship(1)}": "ship() cannot be called", "${execution.removeVariable('n')}": "cannot be called", "${execution.tenantId}": "not supported",
-		"${vars:sum(n)}": "no function", "${vars:eq(n)}": "does not take", "${max(1)}": "no function", "${secrets.KEY}": "only in an HTTP task",
+		"${vars:sum(n)}": "no function", "${vars:eq(n)}": "does not take", "${vars:contains()}": "does not take", "${max(1)}": "no function", "${secrets.KEY}": "only in an HTTP task",
 		"${" + strings.Repeat("(", 200) + "}": "nested", "${" + strings.Repeat("!", 200) + "yes}": "nested", "${" + strings.Repeat("1+", 9000) + "1}": "16 KiB",
 	} {
 		_, err := eval(text, sample)
