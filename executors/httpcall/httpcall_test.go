@@ -106,7 +106,7 @@ func TestResponses(t *testing.T) {
 		url, _ := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("content-type", c.contentType)
 			w.WriteHeader(http.StatusCreated)
-			io.WriteString(w, c.body)
+			_, _ = io.WriteString(w, c.body)
 		})
 		response, err := execute(t, url, "")
 		require.NoError(t, err)
@@ -135,7 +135,7 @@ func TestWhichStatusesAreRetried(t *testing.T) {
 func TestAResponseThatBreaksOffIsRetried(t *testing.T) {
 	url, _ := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Length", "100")
-		io.WriteString(w, "[1]")
+		_, _ = io.WriteString(w, "[1]")
 	})
 	_, err := execute(t, url, "")
 	require.ErrorContains(t, err, "broke off")

@@ -65,7 +65,7 @@ func New() *Metrics {
 	m.runs = counter("runs_total", "Runs that have ended.", "flow", "status")
 	m.refusals = counter("refused_events_total", "Events and scheduled starts that a flow could not use.", "flow")
 	m.attemptTime = histogram("attempt_duration_seconds", "Time from the lease of a task to the end of that attempt.", taskBuckets, "flow", "type")
-	m.queueTime = histogram("queue_wait_seconds", "Time that an attempt waited for a worker.", taskBuckets, "type")
+	m.queueTime = histogram("queue_wait_seconds", "Time that a first attempt waited for a worker.", taskBuckets, "type")
 	m.runTime = histogram("run_duration_seconds", "Time from the start of a run to its end.", runBuckets, "flow")
 	lag := histogram("scheduler_lag_seconds", "Time from the logging of a batch's first entry to its commit.", lagBuckets, "partition")
 	entries := counter("log_entries_total", "Entries of the log that have been committed.", "partition")

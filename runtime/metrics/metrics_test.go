@@ -107,7 +107,8 @@ func TestWhatHappenedIsCounted(t *testing.T) {
 		`braid_run_duration_seconds_count{flow="订单"}`:                    2,
 	})
 	require.Subset(t, values, map[string]float64{
-		"braid_queue_depth" + stuck: 2, "braid_open_runs": 1, "braid_dead_letters": 1, `braid_members{role="scheduler"}`: 1, `braid_members{role="worker"}`: 1,
+		`braid_queue_wait_seconds_count{type="job"}`: 2,
+		"braid_queue_depth" + stuck:                  2, "braid_open_runs": 1, "braid_dead_letters": 1, `braid_members{role="scheduler"}`: 1, `braid_members{role="worker"}`: 1,
 		"braid_schedulers_answering": 1, "braid_nats_connected": 1, "braid_troubled_partitions": 0,
 	})
 	partition := fmt.Sprintf(`{partition="%d"}`, wire.FlowPartition("stuck"))
@@ -140,7 +141,7 @@ func TestAProcessWithNoSchedulerReportsOnTheInstallation(t *testing.T) {
 }
 
 func attempt(flow, taskType string) scheduler.Sample {
-	return scheduler.Sample{Kind: scheduler.AttemptSample, Flow: flow, Type: taskType, Outcome: "completed", Took: time.Millisecond}
+	return scheduler.Sample{Kind: scheduler.AttemptSample, Flow: flow, Type: taskType, Outcome: "completed", Attempt: 1, Took: time.Millisecond}
 }
 
 func TestLabelsAreBoundedAndNothingGoesUncounted(t *testing.T) {

@@ -50,7 +50,7 @@ func (s *series) add(sample *scheduler.Sample) {
 	if s.count.Inc(); s.took != nil {
 		s.took.Observe(sample.Took.Seconds())
 	}
-	if s.waited != nil {
+	if s.waited != nil && sample.Attempt == 1 {
 		s.waited.Observe(sample.Waited.Seconds())
 	}
 }

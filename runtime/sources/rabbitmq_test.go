@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"syscall"
 	"testing"
+	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 	"github.com/stretchr/testify/require"
@@ -31,28 +32,38 @@ default_user = braid
 default_pass = %s
 `, port, secure.files.Cert, secure.files.Key, password)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "rabbitmq.conf"), []byte(settings), 0o600))
-	run := func(program string, args ...string) {
-		process := exec.Command(program, args...)
+	run := func(program string, args ...string) <-chan error {
+		process, ended := exec.Command(program, args...), make(chan error, 1)
+		process.Stdout, process.Stderr = t.Output(), t.Output()
 		process.Dir, process.SysProcAttr = dir, &syscall.SysProcAttr{Setpgid: true}
 		process.Env = append(os.Environ(), "HOME="+dir, "ERL_EPMD_PORT="+mapper, "ERL_EPMD_ADDRESS=127.0.0.1",
 			"RABBITMQ_NODENAME=test@localhost", "RABBITMQ_DIST_PORT="+strconv.Itoa(testbed.FreePort(t)), "RABBITMQ_CONFIG_FILE="+dir+"/rabbitmq.conf",
 			"RABBITMQ_MNESIA_BASE="+dir, "RABBITMQ_LOG_BASE="+dir, "RABBITMQ_ENABLED_PLUGINS_FILE="+dir+"/plugins",
 			"RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS=+S 1 +sbwt none +sbwtdcpu none +sbwtdio none -kernel inet_dist_use_interface {127,0,0,1}")
 		require.NoError(t, process.Start(), "the tests need rabbitmq-server; scripts/test installs it")
+		go func() { ended <- process.Wait(); close(ended) }()
 		t.Cleanup(func() {
 			_ = syscall.Kill(-process.Process.Pid, syscall.SIGKILL)
-			_ = process.Wait()
+			<-ended
 		})
+		return ended
 	}
 	run("epmd")
 	// Debian's command on the PATH would switch to the system's user and folders.
 	unwrapped, _ := exec.LookPath("/usr/lib/rabbitmq/bin/rabbitmq-server")
-	run(cmp.Or(unwrapped, "rabbitmq-server"))
+	ended := run(cmp.Or(unwrapped, "rabbitmq-server"))
 	url = "amqps://127.0.0.1:" + port
-	testbed.Eventually(t, "RabbitMQ answers", func() bool {
-		conn, _ = rabbitmq.Dial(t.Context(), &connections.Connection{URL: url, Username: "braid", Password: password, TLSConfig: secure.config})
-		return conn != nil
-	})
+	// Its start takes seconds of CPU, so a busy machine needs more than the usual patience.
+	for overdue := time.After(4 * testbed.Patience); conn == nil; {
+		select {
+		case err := <-ended:
+			require.FailNow(t, "RabbitMQ has stopped", "%v", err)
+		case <-overdue:
+			require.FailNow(t, "RabbitMQ does not answer")
+		case <-time.After(100 * time.Millisecond):
+			conn, _ = rabbitmq.Dial(t.Context(), &connections.Connection{URL: url, Username: "braid", Password: password, TLSConfig: secure.config})
+		}
+	}
 	t.Cleanup(func() { rabbitmq.HangUp(conn) })
 	return url, conn
 }
