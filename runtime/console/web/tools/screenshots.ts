@@ -1,7 +1,8 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import type { Page } from "@playwright/test";
-import type { InboxItem } from "../src/api/types";
+import type { InboxItem, Refusal } from "../src/api/types";
 import type { Braid } from "../tests/support/braid";
 import { root } from "../tests/support/build";
 import { montage } from "../tests/support/corpus";
@@ -17,8 +18,8 @@ nodes:
   review: {name: Review the risk, needs: screen, type: human, with: {groups: [risk]}}
   pack: {name: Pack the parcel, needs: [reserve, charge], type: func, ref: pack}
   invoice: {name: Write the invoice, needs: charge, type: func, ref: invoice}
-  ship: {name: Book the carrier, needs: [pack, review], type: func, ref: ship}
-  notify: {name: Tell the customer, needs: [ship, invoice], type: mq, ref: mail.send}
+  ship: {name: Book the carrier, needs: [pack, review, invoice], type: func, ref: ship}
+  notify: {name: Tell the customer, needs: ship, type: mq, ref: mail.send}
 `;
 
 /** Gives every page something to show, and returns the address of each picture. */
@@ -57,6 +58,11 @@ async function setScene(braid: Braid): Promise<Record<string, string>> {
   await braid.start("expense-claim", { input: { amount: 6200, purpose: "Conference travel" }, key: "claim-2291" });
   await braid.complete("check");
   const [task] = (await braid.get<{ items: InboxItem[] }>("/inbox")).items;
+  const process = await braid.deploy(
+    readFileSync(join(root, "examples/expense-claim/claim.bpmn"), "utf8"),
+    "application/xml",
+  );
+  const bpmn = await braid.start(process.flow, { input: { claim: "2292", amount: 6200, employee: "employee-1" } });
   const machine = await braid.start("leave-request");
   await braid.post(`/runs/${machine}/transitions/submit`, { days: 2 });
   await braid.post("/events/customers.created", { id: "seven" });
@@ -73,6 +79,7 @@ async function setScene(braid: Braid): Promise<Record<string, string>> {
   for (let line = 0; line < 3; line++) await work("reserve", 80);
   await Promise.all([braid.take("reserve"), braid.take("invoice")]);
 
+  const [refusal] = (await braid.get<{ events: Refusal[] }>("/refused-events")).events;
   return {
     run: `/runs/${live}`,
     "run-timeline": `/runs/${live}?view=timeline`,
@@ -83,6 +90,7 @@ async function setScene(braid: Braid): Promise<Record<string, string>> {
     "run-replay": `/runs/${completed}?at=8`,
     "run-waiting": `/runs/${waiting}?node=cool-off`,
     "run-machine": `/runs/${machine}`,
+    "run-bpmn": `/runs/${bpmn}`,
     "run-large": `/runs/${large}`,
     "run-large-near": `/runs/${large}?node=mProject_ID0000003`,
     "run-foreach": `/runs/${many}?node=load`,
@@ -94,7 +102,7 @@ async function setScene(braid: Braid): Promise<Record<string, string>> {
     "flow-changes": "/flows/customer-refresh?view=changes",
     inbox: `/inbox?task=${task?.id ?? ""}`,
     "dead-letters": "/dead-letters",
-    "refused-events": "/refused-events",
+    "refused-events": `/refused-events?event=${refusal?.id ?? ""}`,
     "not-found": "/runs/nothing",
   };
 }
@@ -128,6 +136,11 @@ test("every page, light and dark", async ({ page, braid }) => {
       await page.getByRole("button", { name: /^(Migrate|Run)$/ }).click();
       await shoot(page, `${name}-dialog`);
     }
+  }
+  await page.setViewportSize({ width: 420, height: 800 });
+  for (const name of ["run", "inbox", "overview"]) {
+    await page.goto(pages[name] ?? "");
+    await shoot(page, `narrow-${name}`);
   }
 });
 

@@ -6,7 +6,12 @@ import type { Flow, FlowSummary, Identity, Stats } from "./types";
 export const listPoll = 5000;
 
 export const useIdentity = () =>
-  useQuery({ queryKey: [identityKey], queryFn: () => get<Identity>(identityKey), staleTime: Infinity });
+  useQuery({
+    queryKey: [identityKey],
+    queryFn: () => get<Identity>(identityKey),
+    staleTime: Infinity,
+    refetchOnWindowFocus: false,
+  });
 
 /** Whether to offer what takes this role. The server decides in any case. */
 export function useMay(role: "operator" | "deployer"): boolean {

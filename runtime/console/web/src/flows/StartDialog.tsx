@@ -2,6 +2,7 @@ import { useState } from "react";
 import { useLocation } from "wouter";
 import { path, post } from "../api/http";
 import type { Field, Run } from "../api/types";
+import { usePerson } from "../inbox/person";
 import { runPage } from "../lib/url";
 import { FormDialog } from "../ui/Dialog";
 import { TextInput } from "../ui/Inputs";
@@ -18,10 +19,11 @@ interface Props {
 export function StartDialog({ flow, version, inputs, onClose }: Props) {
   const [, navigate] = useLocation();
   const [key, setKey] = useState("");
+  const me = usePerson();
   const input = useFields(inputs, "Input");
 
   async function start() {
-    const run = await post<Run>(path`/flows/${flow}/runs`, { input: input.read(), key: key || undefined, version });
+    const run = await post<Run>(path`/flows/${flow}/runs`, { input: input.read(), key, version, user: me.name });
     navigate(runPage(run.id));
     return undefined;
   }

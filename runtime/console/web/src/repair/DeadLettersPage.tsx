@@ -20,7 +20,7 @@ import { useCommitted } from "../ui/useCommitted";
 const columns: Column<DeadLetter>[] = [
   { title: "Run", width: "14%", cell: ({ run, key, node }) => <RunLink id={run} businessKey={key} node={node} /> },
   { title: "Flow", width: "15%", cell: ({ flow }) => <FlowLink flow={flow} /> },
-  { title: "Node", width: "13%", cell: subjectOf },
+  { title: "Node", width: "16%", cell: (letter) => <span title={subjectOf(letter)}>{subjectOf(letter)}</span> },
   {
     title: "Error",
     cell: ({ error }) => (
@@ -35,7 +35,7 @@ const columns: Column<DeadLetter>[] = [
 
 const repair: Column<DeadLetter> = {
   title: "Repair",
-  width: 130,
+  width: 140,
   numeric: true,
   cell: ({ run }) => <ActionButton change={() => retryRun(run)}>Retry the run</ActionButton>,
 };
