@@ -11,7 +11,8 @@ const looks = {
 } as const;
 
 export function SaveState({ draft, live }: { draft: DraftKeeper; live?: Flow | null }) {
-  const [Icon, text] = looks[draft.saving.useValue().state];
+  const saving = draft.saving.useValue();
+  const [Icon, text] = looks[saving.state];
   return (
     <>
       {live !== undefined && (
@@ -22,6 +23,7 @@ export function SaveState({ draft, live }: { draft: DraftKeeper; live?: Flow | n
       <span className="row save-state" role="status" aria-label="Draft">
         <Icon aria-hidden />
         {text}
+        {saving.state === "saved" && saving.author && ` by ${saving.author}`}
       </span>
     </>
   );

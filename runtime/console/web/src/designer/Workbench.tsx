@@ -12,6 +12,7 @@ import { Palette } from "./Palette";
 import { compiledPlaces, writtenPlaces } from "./places";
 import { Problems } from "./Problems";
 import type { Session } from "./session";
+import { Side } from "./Side";
 import { isMachine, topologyOf } from "./source/nodes";
 import { TextPane } from "./text/TextPane";
 import { useEditing } from "./useEditing";
@@ -98,7 +99,7 @@ export function Workbench({ session: { flow, editor } }: { session: Session }) {
         />
         <Problems verdict={verdict} onShow={showFault} />
       </div>
-      <aside className="side" data-panel={panel} aria-label="Editor">
+      <Side panel={panel}>
         <div className="toolbar">
           <Tabs label="Editor" tabs={panels} value={panel} onChange={(next) => setParams({ panel: next })} />
         </div>
@@ -107,7 +108,7 @@ export function Workbench({ session: { flow, editor } }: { session: Session }) {
         ) : (
           <TextPane editor={editor} onCursor={follow} />
         )}
-      </aside>
+      </Side>
     </div>
   );
 }

@@ -1,7 +1,8 @@
 import { useMemo } from "react";
 import { useFlows, useStats } from "../api/queries";
 import type { Member } from "../api/types";
-import { list, mapping, plain, type Value } from "./source/tree";
+import { newRule } from "./forms/nodeSettings";
+import { list, mapping, type Value } from "./source/tree";
 
 /** Something that the palette offers. */
 export interface Offer {
@@ -34,7 +35,7 @@ const work = [
 const logic = [
   offer("set", "Set values", "Compute data"),
   offer("decide", "Decision table", "Pick by rules", {
-    with: mapping({ rules: list([mapping({ when: plain("true"), then: mapping({}) })]) }),
+    with: mapping({ rules: list([newRule]) }),
   }),
   offer("sleep", "Sleep", "Let time pass", { with: mapping({ for: "1m" }) }),
   offer("wait", "Wait", "For a signal or event", { with: mapping({ signal: "go" }) }),

@@ -5,7 +5,9 @@ import { createStore } from "../lib/store";
 import type { Editor } from "./editor";
 
 export type Saving =
-  | { state: "unchanged" | "saving" | "saved" }
+  | { state: "unchanged" | "saving" }
+  /** The author is told of a draft that was there when the editor opened. */
+  | { state: "saved"; author?: string }
   | { state: "failed"; error: Error }
   | { state: "contested"; rival: Draft };
 
@@ -38,7 +40,7 @@ export class DraftKeeper {
     draft: Draft | null,
   ) {
     this.base = createStore(base);
-    this.saving = createStore<Saving>({ state: draft ? "saved" : "unchanged" });
+    this.saving = createStore<Saving>(draft ? { state: "saved", author: draft.author } : { state: "unchanged" });
     this.stored = draft ?? { text: "", revision: 0 };
     editor.onChange = () => {
       const { state } = this.saving.get();

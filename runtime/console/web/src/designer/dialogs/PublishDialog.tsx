@@ -66,8 +66,7 @@ export function PublishDialog({ session, onClose }: { session: Session; onClose:
               )}
               {overtaken && (
                 <Notice tone="waiting">
-                  Version {shown} is live, and this text did not begin from it. What the comparison removes would be
-                  lost.
+                  Version {shown} is live, and this text did not begin from it. Check that no line marked − should stay.
                   <label className="row consent">
                     <input
                       type="checkbox"

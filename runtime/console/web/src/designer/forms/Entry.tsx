@@ -24,19 +24,27 @@ export function Entry({ label, bare, value, commit, hint, fault, placeholder, co
   const text = typed?.text ?? value;
   const error = typed?.refusal ?? fault;
 
-  function send() {
-    if (!typed || typed.sent) return;
-    if (typed.text === value) {
-      setTyped(undefined);
-      return;
-    }
-    const sent = { text, sent: true };
+  function submit(wanted: string) {
+    const sent = { text: wanted, sent: true };
     const settle = (next?: typeof typed) => setTyped((now) => (now === sent ? next : now));
     setTyped(sent);
-    commit(text).then(
+    commit(wanted).then(
       () => settle(),
-      (refusal: unknown) => settle({ text, refusal: (refusal as Error).message }),
+      (refusal: unknown) => settle({ text: wanted, refusal: (refusal as Error).message }),
     );
+  }
+
+  function send() {
+    if (!typed || typed.sent) return;
+    if (text === value) setTyped(undefined);
+    else submit(text);
+  }
+
+  function onChange({ target, nativeEvent }: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) {
+    // Browsers tell a picked suggestion from typing by the type of input, or by giving none.
+    const { inputType = "insertReplacementText" } = nativeEvent as Partial<InputEvent>;
+    if (suggestions && inputType === "insertReplacementText") submit(target.value);
+    else setTyped({ text: target.value });
   }
 
   function onKeyDown(event: KeyboardEvent) {
@@ -59,7 +67,7 @@ export function Entry({ label, bare, value, commit, hint, fault, placeholder, co
     "aria-label": bare ? label : undefined,
     "aria-invalid": Boolean(error),
     "aria-describedby": `${id}-note`,
-    onChange: (event: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) => setTyped({ text: event.target.value }),
+    onChange,
     onBlur: send,
     onKeyDown,
   };

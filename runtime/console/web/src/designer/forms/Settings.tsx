@@ -82,6 +82,7 @@ function RecordList({ scope, path, label, hint, records }: ListProps) {
 
   return (
     <div ref={frame} className="field records" role="group" aria-label={label}>
+      <span className="label">{label}</span>
       {steps.slice(0, mostRecords).map((step, i) => {
         const record = scope.within(...path, step);
         const title = `${sentence(noun)} ${i + 1}`;

@@ -16,12 +16,14 @@ const parameters = (key: string, label = "Parameters"): Setting => ({
 
 const connection = { ...code("with.connection", "Connection"), half: true };
 
+export const newRule = mapping({ when: plain("true"), then: "result" });
+
 const rules: Setting = {
   key: "with.rules",
   label: "Rules",
   records: {
     noun: "rule",
-    starts: { Rule: mapping({ when: plain("true"), then: mapping({}) }) },
+    starts: { Rule: newRule },
     settings: () => [code("when", "When", "Always"), members("then", "Then")],
   },
 };
@@ -95,7 +97,7 @@ export function workSettings(type: string, node: Value | undefined, known: strin
   const needsRef = !runByEngine.has(type) || !isAbsent(get(node, "ref"));
   const ref = refs.get(type) ?? (needsRef ? code("ref", "Ref") : undefined);
   return [
-    ...(ref ? [{ ...ref, suggestions: known.length ? known : undefined }] : []),
+    ...(ref ? [{ ...ref, suggestions: type === "http" || type === "mq" ? undefined : known }] : []),
     ...((isWhole ? undefined : withs.get(type)) ?? [parameters("with")]),
   ];
 }

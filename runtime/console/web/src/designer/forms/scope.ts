@@ -1,6 +1,6 @@
 import { createContext, use } from "react";
 import type { Editor } from "../editor";
-import { changed, drop, put, rekey } from "../source/splice";
+import { changed, drop, put, rekey, type Edit } from "../source/splice";
 import { get, mapping, type Path, type Value } from "../source/tree";
 
 /** A value in the file that a form shows, and the ways to change what is in it. */
@@ -14,11 +14,17 @@ export interface Scope {
 }
 
 export function scopeOf(editor: Editor, root: Value | undefined, at: Path = []): Scope {
+  // An edit waits its turn, and must not bring back what an earlier one renamed or removed.
+  const change = (edit: Edit) =>
+    editor.change((source) => {
+      if (!get(source.root, ...at)) throw new Error("This was renamed or removed meanwhile. Try again.");
+      return edit(source);
+    });
   return {
     value: get(root, ...at),
     within: (...path) => scopeOf(editor, root, [...at, ...path]),
-    set: (path, value) => editor.change(value ? put([...at, ...path], value) : drop([...at, ...path], at.length)),
-    rename: (path, key) => editor.change(rekey([...at, ...path], key)),
+    set: (path, value) => change(value ? put([...at, ...path], value) : drop([...at, ...path], at.length)),
+    rename: (path, key) => change(rekey([...at, ...path], key)),
   };
 }
 
