@@ -109,17 +109,21 @@ func TestSecondStoreOnOneLogIsRefused(t *testing.T) {
 	finishParked(t, b, runs)
 }
 
-func TestRedisCluster(t *testing.T) {
+func TestRedisClusterLosesOneNodesDataAndThenAMaster(t *testing.T) {
 	t.Parallel()
 	nodes := testbed.StartRedisCluster(t)
 	config, tally := withTally(engine.Config{Redis: nodes[0].URL + "?addr=" + nodes[1].Addr})
 	b := testbed.Start(t, config)
 	runs := parkRuns(b)
-	for _, node := range nodes {
+	for _, node := range nodes[:3] {
 		require.NotZero(t, node.Client().DBSize(t.Context()).Val(), "the partitions are spread")
 	}
 	require.NoError(t, nodes[2].Client().FlushAll(t.Context()).Err())
 	finishParked(t, b, runs)
+	later := parkRuns(b)
+	nodes[0].Kill()
+	finishParked(t, b, later)
+	runs = append(runs, later...)
 	tally.requireOnceEach(t, 2*len(runs))
 }
 
@@ -128,10 +132,7 @@ func TestSentinelFailsOverToAReplicaThatIsBehind(t *testing.T) {
 	master := testbed.StartRedis(t)
 	replication := testbed.StartProxy(t, master.Addr)
 	replica := testbed.StartRedis(t, "--replicaof", "127.0.0.1", master.Port)
-	direct := replica.Client()
-	testbed.Eventually(t, "the replica follows", func() bool {
-		return direct.InfoMap(t.Context(), "replication").Item("Replication", "master_link_status") == "up"
-	})
+	replica.AwaitFollowing()
 	sentinel := testbed.StartSentinel(t, master)
 	require.Contains(t, startRefused(t, engine.Config{Redis: sentinel.URL}), "master_name")
 	config, tally := withTally(engine.Config{Redis: sentinel.URL + "?master_name=main"})
@@ -139,7 +140,7 @@ func TestSentinelFailsOverToAReplicaThatIsBehind(t *testing.T) {
 	runs := parkRuns(b)
 
 	defer replication.Freeze()()
-	require.NoError(t, direct.Do(t.Context(), "REPLICAOF", "127.0.0.1", replication.Addr()[len("127.0.0.1:"):]).Err())
+	require.NoError(t, replica.Client().Do(t.Context(), "REPLICAOF", "127.0.0.1", replication.Addr()[len("127.0.0.1:"):]).Err())
 	runs = append(runs, parkRuns(b)...)
 	master.Kill()
 	finishParked(t, b, runs)

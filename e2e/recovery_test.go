@@ -121,6 +121,38 @@ func TestOnlineBackupOfRedisIsCompletedByTheLog(t *testing.T) {
 	tally.requireOnceEach(t, 2*len(runs))
 }
 
+func TestBackupOfStoppedServersRestoresOntoACluster(t *testing.T) {
+	t.Parallel()
+	_, cluster := testbed.StartNATSCluster(t)
+	config, _, _ := outsideServers(t)
+	config, tally := withTally(config)
+	b := testbed.Start(t, config)
+	runs, finished := parkRuns(b), archivedRun(t, b)
+	require.NoError(t, b.Close())
+	backup := backupOf(t, config)
+
+	config.NATS, config.Redis = cluster, testbed.StartRedis(t).URL
+	require.NoError(t, engine.Restore(t.Context(), config, bytes.NewReader(backup)))
+	b = testbed.Start(t, config)
+	require.JSONEq(t, `{"n":7}`, string(b.MustGet(finished).Nodes["a"].Output))
+	finishParked(t, b, runs)
+	tally.requireOnceEach(t, 2*len(runs))
+}
+
+func TestOnlineBackupAloneKeepsOpenRuns(t *testing.T) {
+	t.Parallel()
+	config, _, _ := outsideServers(t)
+	config, _ = withTally(config)
+	runs := parkRuns(testbed.Start(t, config))
+	backup := backupOf(t, config)
+
+	config, _ = withTally(engine.Config{DataDir: t.TempDir()})
+	require.NoError(t, engine.Restore(t.Context(), config, bytes.NewReader(backup)))
+	require.Contains(t, startRefused(t, config), "braid recover")
+	require.NoError(t, engine.Recover(t.Context(), config))
+	finishParked(t, testbed.Start(t, config), runs)
+}
+
 func TestMoveFromTheEmbeddedStoreToRedis(t *testing.T) {
 	t.Parallel()
 	config, tally := withTally(shortMargin(engine.Config{DataDir: t.TempDir()}))

@@ -23,11 +23,11 @@ import (
 type options struct {
 	runs, faults, atOnce int
 	// hold is the longest that a fault lasts.
-	hold     time.Duration
-	embedded bool
-	only     string
-	seed     uint64
-	braid    string
+	hold        time.Duration
+	embedded    bool
+	only        string
+	seed        uint64
+	braid, nats string
 }
 
 func main() {
@@ -42,6 +42,7 @@ func main() {
 	flag.StringVar(&o.only, "only", "", "a regular expression that picks faults, such as 'kill -9 scheduler'")
 	flag.Uint64Var(&o.seed, "seed", rand.Uint64N(1e6), "picks the faults and their lengths")
 	flag.StringVar(&o.braid, "braid", "", "the braid binary (default: build one)")
+	flag.StringVar(&o.nats, "nats-server", "", "the absolute path of a NATS server to use in place of the one that is linked in")
 	keep := flag.Bool("keep", false, "keep the logs and data even if all is well")
 	flag.Parse()
 	dir, err := os.MkdirTemp("", "braid-chaos-")

@@ -176,7 +176,9 @@ func (s *site) addBrokers() (addresses []string) {
 		m, address, monitor := s.add("nats", false), s.address(), s.address()
 		file := filepath.Join(s.dir, m.Name+".conf")
 		s.check(os.WriteFile(file, fmt.Appendf(nil, brokerSettings, m.Name, address, monitor, route, strings.Join(routes, `", "nats://`)), 0o600))
-		s.giveRole(m, file)
+		if s.giveRole(m, file); s.nats != "" {
+			m.Args = []string{s.nats, "--config", file}
+		}
 		m.ready, addresses = process.Answers("http://"+monitor+"/healthz"), append(addresses, address)
 	}
 	return addresses

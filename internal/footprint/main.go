@@ -1,6 +1,6 @@
 //go:build linux
 
-// Footprint measures the memory and processor time of a real braid serve: idle, with many waiting runs, or under a long load.
+// Footprint measures the memory and processor time of a real braid serve: idle, with many waiting or finished runs, or under a long load.
 package main
 
 import (
@@ -25,19 +25,19 @@ type options struct {
 	braid     string
 }
 
-var measures = map[string]func(*rig, context.Context) error{"idle": (*rig).idle, "waiting": (*rig).waiting, "soak": (*rig).soak}
+var measures = map[string]func(*rig, context.Context) error{"idle": (*rig).idle, "waiting": (*rig).waiting, "finished": (*rig).finished, "soak": (*rig).soak}
 
 func main() {
 	log.SetFlags(0)
 	var o options
-	flag.IntVar(&o.runs, "runs", 200_000, "waiting: how many runs")
+	flag.IntVar(&o.runs, "runs", 200_000, "waiting and finished: how many runs")
 	flag.DurationVar(&o.period, "for", time.Minute, "idle and soak: how long to measure")
 	flag.DurationVar(&o.retention, "retention", time.Minute, "soak: how long finished runs and the log are kept")
 	flag.BoolVar(&o.embedded, "embedded", false, "use the embedded store, and not Redis")
 	flag.StringVar(&o.braid, "braid", "", "the braid binary (default: build one)")
 	flag.Parse()
 	if measures[flag.Arg(0)] == nil || flag.NArg() > 1 {
-		log.Fatal("usage: footprint [flags] idle|waiting|soak")
+		log.Fatal("usage: footprint [flags] idle|waiting|finished|soak")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

@@ -7,6 +7,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"math"
+	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -29,8 +32,10 @@ nodes:
   account: {needs: user, %s}
   summary: {needs: [orders, account], type: quick}`
 
-func job(id int64) client.Start {
-	return client.Start{Flow: "diamond", Key: fmt.Sprint("customer-", id), Input: map[string]int64{"id": id}}
+var quickDiamond = fmt.Sprintf(diamond, "type: quick", "type: quick")
+
+func job(id int) client.Start {
+	return client.Start{Flow: "diamond", Key: fmt.Sprint("customer-", id), Input: map[string]int{"id": id}}
 }
 
 func (r *rig) idle(ctx context.Context) error {
@@ -53,27 +58,9 @@ func (r *rig) waiting(ctx context.Context) error {
 	if err := r.serve(ctx, fmt.Sprintf(diamond, `type: wait, with: {event: paid, match: {id: "${input.id}"}}`, `type: absent, with: {id: "${input.id}"}`)); err != nil {
 		return err
 	}
-	empty, err := r.usage(ctx)
-	if err != nil {
+	start := func(ctx context.Context, id int) error { _, err := r.Start(ctx, job(id)); return err }
+	if err := r.fill(ctx, start, r.allWait); err != nil {
 		return err
-	}
-	var started atomic.Int64
-	err = inParallel(ctx, func(ctx context.Context) (more bool, err error) {
-		if id := started.Add(1); id <= int64(r.runs) {
-			_, err = r.Start(ctx, job(id))
-			return true, err
-		}
-		return false, nil
-	})
-	if err := cmp.Or(err, process.Retry(ctx, "see all runs wait", r.allWait)); err != nil {
-		return err
-	}
-	full, err := r.usage(ctx)
-	if err != nil {
-		return err
-	}
-	if fmt.Fprintf(r.out, "%d waiting runs: the server peaked at %s", r.runs, megabytes(full.peak)); r.redis != nil {
-		fmt.Fprintf(r.out, "; Redis holds %d bytes a run", (full.redis-empty.redis)/r.runs)
 	}
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
 		r.server.End(signal)
@@ -81,10 +68,50 @@ func (r *rig) waiting(ctx context.Context) error {
 		if err := cmp.Or(err, r.allWait(ctx)); err != nil {
 			return err
 		}
-		fmt.Fprintf(r.out, "\n%v, it was ready again in %v", signal, took)
+		fmt.Fprintf(r.out, "%v, it was ready again in %v\n", signal, took)
+	}
+	return nil
+}
+
+// finished measures what runs hold on to until their retention ends.
+func (r *rig) finished(ctx context.Context) error {
+	if err := r.serve(ctx, quickDiamond); err != nil {
+		return err
+	}
+	// An owner takes this long to archive them, and to see its outbox safely published.
+	return r.fill(ctx, r.complete, func(ctx context.Context) error { return process.Pause(ctx, 4*time.Second) })
+}
+
+// fill makes the runs, waits until they have settled, and reports what they cost.
+func (r *rig) fill(ctx context.Context, create func(context.Context, int) error, settled func(context.Context) error) error {
+	empty, err := r.usage(ctx)
+	if err != nil {
+		return err
+	}
+	if err := inParallel(ctx, r.runs, create); err != nil {
+		return err
+	}
+	if err := process.Retry(ctx, "see the runs settle", settled); err != nil {
+		return err
+	}
+	full, err := r.usage(ctx)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(r.out, "%d runs: the server peaked at %s\nbytes a run:", r.runs, megabytes(full.peak))
+	for _, place := range slices.Sorted(maps.Keys(full.held)) {
+		fmt.Fprintf(r.out, "  %s %d", place, (full.held[place]-empty.held[place])/r.runs)
 	}
 	fmt.Fprintln(r.out)
 	return nil
+}
+
+func (r *rig) complete(ctx context.Context, id int) error {
+	run, err := r.Run(ctx, job(id))
+	if err == nil && run.Status != wire.Completed {
+		return errors.New(run.Error)
+	}
+	return err
 }
 
 func (r *rig) allWait(ctx context.Context) error {
@@ -103,20 +130,14 @@ func (r *rig) allWait(ctx context.Context) error {
 // soak keeps runs going. Once the first have passed their retention, nothing should grow.
 func (r *rig) soak(ctx context.Context) error {
 	r.server.Args = append(r.server.Args, "--retention", r.retention.String(), "--replay-age", r.retention.String())
-	if err := r.serve(ctx, fmt.Sprintf(diamond, "type: quick", "type: quick")); err != nil {
+	if err := r.serve(ctx, quickDiamond); err != nil {
 		return err
 	}
 	var started atomic.Int64
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() {
-		stop(inParallel(ctx, func(ctx context.Context) (bool, error) {
-			run, err := r.Run(ctx, job(started.Add(1)))
-			if err == nil && run.Status != wire.Completed {
-				err = errors.New(run.Error)
-			}
-			return true, err
-		}))
+		stop(inParallel(ctx, math.MaxInt, func(ctx context.Context, id int) error { started.Add(1); return r.complete(ctx, id) }))
 	}()
 	const samples = 10
 	for i, before, interval := 1, int64(0), r.period/samples; i <= samples; i++ {
@@ -128,8 +149,9 @@ func (r *rig) soak(ctx context.Context) error {
 			return err
 		}
 		now := started.Load()
-		if fmt.Fprintf(r.out, "%8v  %6.0f runs/s  server %s", time.Duration(i)*interval, float64(now-before)/interval.Seconds(), megabytes(used.resident)); r.redis != nil {
-			fmt.Fprint(r.out, "  Redis ", megabytes(used.redis))
+		fmt.Fprintf(r.out, "%8v  %6.0f runs/s  server %s", time.Duration(i)*interval, float64(now-before)/interval.Seconds(), megabytes(used.resident))
+		for _, place := range slices.Sorted(maps.Keys(used.held)) {
+			fmt.Fprintf(r.out, "  %s %s", place, megabytes(used.held[place]))
 		}
 		fmt.Fprintln(r.out)
 		before = now
@@ -137,15 +159,17 @@ func (r *rig) soak(ctx context.Context) error {
 	return nil
 }
 
-func inParallel(ctx context.Context, step func(context.Context) (more bool, err error)) error {
+func inParallel(ctx context.Context, count int, step func(context.Context, int) error) error {
+	var taken atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
 	for range openRuns {
 		group.Go(func() error {
-			for {
-				if more, err := step(ctx); !more || err != nil {
+			for id := int(taken.Add(1)); id <= count; id = int(taken.Add(1)) {
+				if err := step(ctx, id); err != nil {
 					return err
 				}
 			}
+			return nil
 		})
 	}
 	return group.Wait()

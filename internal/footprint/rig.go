@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -24,7 +25,7 @@ type rig struct {
 	server, store  process.Process
 	web, broker    string
 	redis          *redis.Client
-	*client.Client // set by connect
+	*client.Client // set by serve
 }
 
 func (r *rig) prepare(ctx context.Context, dir string, died func(error)) (err error) {
@@ -88,8 +89,10 @@ func (r *rig) serve(ctx context.Context, flow string) (err error) {
 
 // A usage is what has been used so far. Memory is in bytes.
 type usage struct {
-	resident, peak, redis int
-	processor             time.Duration
+	resident, peak int
+	processor      time.Duration
+	// held is what Redis and each kind of stream hold.
+	held map[string]int
 }
 
 func (r *rig) usage(ctx context.Context) (u usage, err error) {
@@ -102,9 +105,17 @@ func (r *rig) usage(ctx context.Context) (u usage, err error) {
 		return u, err
 	}
 	stat, err := server.Stat()
-	u = usage{resident: int(status.VmRSS), peak: int(status.VmHWM), processor: time.Duration(stat.CPUTime() * float64(time.Second))}
-	if err == nil && r.redis != nil {
-		u.redis, err = strconv.Atoi(r.redis.InfoMap(ctx, "memory").Item("Memory", "used_memory"))
+	if err != nil {
+		return u, err
+	}
+	u = usage{held: map[string]int{}, resident: int(status.VmRSS), peak: int(status.VmHWM), processor: time.Duration(stat.CPUTime() * float64(time.Second))}
+	if r.Client != nil {
+		for stream := range r.Link().JetStream.ListStreams(ctx).Info() {
+			u.held[strings.Split(stream.Config.Name, "_")[1]] += int(stream.State.Bytes)
+		}
+	}
+	if r.redis != nil {
+		u.held["Redis"], err = strconv.Atoi(r.redis.InfoMap(ctx, "memory").Item("Memory", "used_memory"))
 	}
 	return u, err
 }

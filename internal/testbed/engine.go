@@ -29,11 +29,13 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 	}
 }
 
-// Corpus returns the path of a file among the public test files.
+// Corpus returns the path of a file among the public test files. They are not part of the project, so without them the test is skipped.
 func Corpus(t testing.TB, elements ...string) string {
 	t.Helper()
 	root := os.Getenv("BRAID_CORPUS")
-	require.NotEmpty(t, root, "set BRAID_CORPUS to the folder of public test files")
+	if root == "" {
+		t.Skip("set BRAID_CORPUS to the folder of public test files")
+	}
 	return filepath.Join(append([]string{root}, elements...)...)
 }
 

@@ -59,20 +59,27 @@ func StartSentinel(t testing.TB, master *Redis) *Redis {
 	return startRedis(t, []string{file, "--sentinel"}, nil)
 }
 
-// StartRedisCluster starts three masters, and waits until they serve all slots.
+// StartRedisCluster starts three masters and, as the fourth node, a replica of the first. It waits until they serve all slots.
 func StartRedisCluster(t testing.TB) (nodes []*Redis) {
 	t.Helper()
 	const slots, count = 16384, 3
 	firstBus := strconv.Itoa(FreePort(t))
-	for i, bus := 0, firstBus; i < count; i, bus = i+1, strconv.Itoa(FreePort(t)) {
-		nodes = append(nodes, StartRedis(t, "--cluster-enabled", "yes", "--cluster-port", bus))
+	for i, bus := 0, firstBus; i <= count; i, bus = i+1, strconv.Itoa(FreePort(t)) {
+		nodes = append(nodes, StartRedis(t, "--cluster-enabled", "yes", "--cluster-port", bus, "--cluster-node-timeout", "1500"))
 		client := nodes[i].Client()
-		require.NoError(t, client.Do(t.Context(), "CLUSTER", "ADDSLOTSRANGE", i*slots/count, (i+1)*slots/count-1).Err())
+		if i < count {
+			require.NoError(t, client.Do(t.Context(), "CLUSTER", "ADDSLOTSRANGE", i*slots/count, (i+1)*slots/count-1).Err())
+		}
 		require.NoError(t, client.Do(t.Context(), "CLUSTER", "MEET", "127.0.0.1", nodes[0].Port, firstBus).Err())
 	}
+	master, replica := nodes[0].Client().ClusterMyID(t.Context()).Val(), nodes[count].Client()
+	Eventually(t, "the replica knows its master", func() bool { return replica.ClusterReplicate(t.Context(), master).Err() == nil })
+	nodes[count].AwaitFollowing()
 	for _, node := range nodes {
 		client := node.Client()
-		Eventually(t, "the cluster is whole", func() bool { return strings.Contains(client.ClusterInfo(t.Context()).Val(), "cluster_state:ok") })
+		Eventually(t, "the cluster is whole", func() bool {
+			return strings.Contains(client.ClusterInfo(t.Context()).Val(), "cluster_state:ok") && len(client.ClusterSlaves(t.Context(), master).Val()) == 1
+		})
 	}
 	return nodes
 }
@@ -86,6 +93,15 @@ func (r *Redis) Start() {
 	Eventually(r.t, "Redis answers", func() bool {
 		conn, err := net.Dial("tcp", r.Addr)
 		return err == nil && conn.Close() == nil && !redis.IsLoadingError(client.Ping(context.Background()).Err())
+	})
+}
+
+// AwaitFollowing waits until a replica has copied its master.
+func (r *Redis) AwaitFollowing() {
+	r.t.Helper()
+	client := r.Client()
+	Eventually(r.t, "the replica follows", func() bool {
+		return client.InfoMap(r.t.Context(), "replication").Item("Replication", "master_link_status") == "up"
 	})
 }
 

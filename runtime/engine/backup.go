@@ -36,8 +36,8 @@ func (c *Config) requireFolder() error {
 	return nil
 }
 
-// Backup writes a consistent copy of the store, and of the embedded server's streams if it is used.
-// Braid may be running only if both NATS and Redis are outside servers.
+// Backup writes a consistent copy of the store and the streams. Braid may be running only if both NATS and Redis
+// are outside servers. The copy is then of the store alone, since the streams cannot all be copied at one moment.
 func Backup(ctx context.Context, config Config, to io.Writer) error {
 	if err := config.requireFolder(); err != nil {
 		return err
@@ -62,8 +62,11 @@ func Backup(ctx context.Context, config Config, to io.Writer) error {
 }
 
 func (e *Engine) saveStreams(ctx context.Context, write func(piece) error) error {
-	if e.config.NATS != "" {
+	if err := e.requireNoScheduler(ctx); errors.Is(err, errScheduling) {
+		e.config.Logger.Warn("Braid is running, so this backup holds the store, but not the log or the history of finished runs, which stay in NATS; for those, stop the schedulers")
 		return nil
+	} else if err != nil {
+		return err
 	}
 	for _, name := range broker.StreamNames(e.Link().Namespace) {
 		err := broker.SaveStream(ctx, e.Link(), name, func(snapshot *broker.Snapshot) error {
@@ -74,7 +77,7 @@ func (e *Engine) saveStreams(ctx context.Context, write func(piece) error) error
 			return fmt.Errorf("cannot copy the stream %s: %w", name, err)
 		}
 	}
-	return nil
+	return e.requireNoScheduler(ctx)
 }
 
 // saveStore needs no one moment for all partitions: each is whole at its place in its log, which supplies the rest.
@@ -124,6 +127,8 @@ func (e *Engine) claimLog(ctx context.Context) error {
 	return log.SetStore(ctx, e.storeName)
 }
 
+var errScheduling = errors.New("a scheduler is running")
+
 func (e *Engine) requireNoScheduler(ctx context.Context) error {
 	if e.config.NATS == "" {
 		return nil
@@ -145,7 +150,7 @@ func (e *Engine) requireNoScheduler(ctx context.Context) error {
 		}
 		var member wire.Member
 		if wire.Unmarshal(msg.Data, &member) == nil && member.Role == wire.RoleScheduler && !member.Leaving {
-			return fmt.Errorf("the scheduler %s is running; stop all schedulers first", member.ID)
+			return fmt.Errorf("%w (%s); stop all schedulers first", errScheduling, member.ID)
 		}
 	}
 }

@@ -61,7 +61,10 @@ func readBackup(from io.Reader, namespace wire.Namespace, use func(*piece) error
 	for decoder := gob.NewDecoder(unpacked); err == nil; {
 		var p piece
 		if err = decoder.Decode(&p); errors.Is(err, io.EOF) {
-			return nil
+			// Damage can look like the end, and only reading on to the checksum tells.
+			if _, err = io.Copy(io.Discard, unpacked); err == nil {
+				return nil
+			}
 		}
 		if err == nil && (p.Partition < 0 || p.Partition >= wire.Partitions) {
 			err = fmt.Errorf("it has a partition %d", p.Partition)

@@ -116,7 +116,7 @@ func (o *owner) routed() (*wire.Answer, error) {
 	feeds, err := o.ledger.Feeds()
 	for _, feed := range feeds {
 		if feed.Stream == "" {
-			return &wire.Answer{Routed: &feed.After}, nil
+			return &wire.Answer{Routed: &feed.After, Seen: new(max(feed.After, o.routing.seen.Load()))}, nil
 		}
 	}
 	return &wire.Answer{}, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -25,6 +26,8 @@ const (
 type routing struct {
 	epoch uint64
 	stop  context.CancelFunc
+	// seen is how far the router of Braid's own stream has got, counting the events that it passed over.
+	seen *atomic.Uint64
 }
 
 // route starts new routers whenever the partition's patterns have changed.
@@ -37,10 +40,13 @@ func (o *owner) route(ctx context.Context) error {
 		o.routing.stop()
 	}
 	ctx, stop := context.WithCancel(ctx)
-	o.routing = routing{epoch, stop}
+	o.routing = routing{epoch: epoch, stop: stop}
 	feeds, err := o.ledger.Feeds()
 	for _, feed := range feeds {
-		r := &router{owner: o, Feed: feed, epoch: epoch}
+		r := &router{owner: o, Feed: feed, epoch: epoch, seen: new(atomic.Uint64)}
+		if feed.Stream == "" {
+			o.routing.seen = r.seen
+		}
 		o.helpers.Go(func() { o.persist(ctx, "read events from "+r.streamName(), r.run) })
 	}
 	return err
@@ -51,6 +57,7 @@ type router struct {
 	scheduler.Feed
 	owner *owner
 	epoch uint64
+	seen  *atomic.Uint64
 }
 
 func (r *router) streamName() string { return cmp.Or(r.Stream, r.owner.link.Namespace.EventStream()) }
@@ -76,6 +83,7 @@ func (r *router) run(ctx context.Context) error {
 	idle := time.NewTicker(max(min(idleProgress, r.owner.supervisor.Margin.Age), leastInterval))
 	defer idle.Stop()
 	for batch := (wire.Events{Epoch: r.epoch, Stream: r.Stream, Through: after}); ; batch.Events = nil {
+		r.seen.Store(batch.Through)
 		select {
 		case first := <-messages:
 			if r.fill(&batch, first, messages); batch.Events == nil {
