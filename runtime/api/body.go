@@ -2,18 +2,14 @@ package api
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
+	"mime"
+	"mime/multipart"
 	"net/http"
-	"reflect"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/braidflow/braid/definitions"
-	"github.com/braidflow/braid/definitions/expression"
-	"github.com/braidflow/braid/definitions/load"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -32,7 +28,7 @@ type (
 	payload []byte
 )
 
-// read fills a handler's body. It pays no heed to the content type, and takes an empty body as a zero one.
+// read fills a handler's body. JSON is taken under any content type, and an empty body as a zero one.
 func (s *Server) read(c *call, body any) (err error) {
 	limit := spacious * max(s.config.MaxValue, wire.DefaultMaxValue)
 	switch body.(type) {
@@ -47,7 +43,7 @@ func (s *Server) read(c *call, body any) (err error) {
 	}
 	switch body := body.(type) {
 	case *file:
-		*body = data
+		*body, err = upload(c.request.Header, data)
 	case *payload:
 		*body = data
 	default:
@@ -98,102 +94,19 @@ func (m metered) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
-// text returns a body as UTF-8 without a byte order mark. Windows PowerShell writes files in UTF-16.
-func text(data []byte) ([]byte, error) {
-	if !utf8.Valid(data) || bytes.IndexByte(data[:min(len(data), 2)], 0) >= 0 {
-		decoded, err := load.Text(data)
-		if err != nil {
-			return nil, refuse(http.StatusBadRequest, "the body is not UTF-8 text")
-		}
-		data = []byte(decoded)
+// upload takes the file out of a form, as curl -F sends it. Any other body is the file itself.
+func upload(header http.Header, data []byte) ([]byte, error) {
+	mediaType, options, _ := mime.ParseMediaType(header.Get("Content-Type"))
+	if mediaType != "multipart/form-data" {
+		return data, nil
 	}
-	return bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))), nil
-}
-
-// decode refuses unknown members, since one that is misspelt would otherwise be lost without a word.
-func decode(data []byte, body any) error {
-	data, err := text(data)
-	if err != nil || len(data) == 0 {
-		return err
+	parts := multipart.NewReader(bytes.NewReader(data), options["boundary"])
+	part, err := parts.NextPart()
+	if err == nil {
+		data, err = io.ReadAll(part)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	if err = decoder.Decode(body); err == nil && decoder.InputOffset() == int64(len(data)) {
-		return nil
+	if _, more := parts.NextPart(); err != nil || !errors.Is(more, io.EOF) {
+		return nil, refuse(http.StatusBadRequest, "a form must hold one part, the flow file")
 	}
-	if !json.Valid(data) {
-		return notJSON(data)
-	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field == "" {
-		return invalid("the body must be an object, and is a JSON %s", mismatch.Value)
-	} else if ok {
-		return invalid("%.100q must be %s, and is a JSON %.40s", mismatch.Field, kindName(mismatch.Type), mismatch.Value)
-	}
-	if name, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
-		return invalid("the body has the unknown member %.100s%s", name, definitions.Suggest(strings.Trim(name, `"`), members(body)))
-	}
-	return invalid("%v", err)
-}
-
-func notJSON(data []byte) error {
-	syntax, _ := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(wire.JSON)))
-	return refuse(http.StatusBadRequest, "the body is not JSON: %v, at byte %d", syntax, syntax.Offset)
-}
-
-func kindName(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.Int:
-		return "an integer"
-	case reflect.Bool:
-		return "true or false"
-	case reflect.Slice:
-		return "an array"
-	case reflect.Map:
-		return "an object"
-	}
-	return "a string"
-}
-
-func members(body any) (names []string) {
-	for field := range reflect.TypeOf(body).Elem().Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		names = append(names, name)
-	}
-	return names
-}
-
-// value checks a user's value against the limits, which count no white space.
-func (s *Server) value(what string, data []byte) (wire.JSON, error) {
-	if len(data) == 0 {
-		return nil, nil
-	}
-	if err := expression.CheckDepth(data); err != nil {
-		return nil, invalid("%s: %v", what, err)
-	}
-	compact := bytes.NewBuffer(make([]byte, 0, len(data)))
-	if json.Compact(compact, data) != nil {
-		return nil, notJSON(data)
-	}
-	if compact.Len() > s.config.MaxValue {
-		return nil, refuse(http.StatusRequestEntityTooLarge, "%s is %d bytes, and the limit is %d", what, compact.Len(), s.config.MaxValue)
-	}
-	return compact.Bytes(), nil
-}
-
-// wholeValue is value for a whole body.
-func (s *Server) wholeValue(what string, body payload) (wire.JSON, error) {
-	data, err := text(body)
-	if err != nil {
-		return nil, err
-	}
-	return s.value(what, data)
-}
-
-func writeJSON(w io.Writer, body any) error {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(body)
-	_, _ = buffer.WriteTo(w) // a caller that has gone needs no answer
-	return err
+	return data, nil
 }

@@ -19,11 +19,11 @@ import (
 
 const echoEvent = "/v1/events/echo.now"
 
-// echoed returns the inputs of the runs that the events so far have started, oldest first.
+// echoed returns the inputs of the runs that the events so far have started.
 func (s site) echoed() (inputs []string) {
 	s.t.Helper()
 	for _, run := range s.runsOf("echo") {
-		inputs = append([]string{string(s.braid.MustGet(run.ID).Input)}, inputs...)
+		inputs = append(inputs, string(s.get("/v1/runs/"+run.ID).run().Input))
 	}
 	return inputs
 }
@@ -49,6 +49,7 @@ func TestEventsStartRunsOnce(t *testing.T) {
 	s.post(echoEvent, `"`+strings.Repeat("x", wire.DefaultMaxValue)+`"`).refused(413, "the event is")
 	s.post("/v1/events/a.*", "").refused(422, "a.*")
 	s.post("/v1/events/a%20b", "").refused(422, "a b")
+	s.post("/v1/events/%ff", "").refused(422, "UTF-8")
 	binary.post(echoEvent, "").refused(422, "ce-id")
 	binary.with("Ce-Id", "a%0D%0Ab").post(echoEvent, "").refused(422, "control characters")
 	structured.post(echoEvent, `{"data": 1}`).refused(422, "specversion")

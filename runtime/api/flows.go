@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"errors"
 	"net/http"
 	"strconv"
@@ -79,7 +80,7 @@ func (s *Server) deploy(c *call, params *deployParams, source file) (*deployment
 		flows, err = s.client.DeployWith(c, source, options)
 		return err
 	}); err != nil {
-		return nil, err
+		return nil, hintAtCurl(c, source, err)
 	}
 	c.status = http.StatusOK
 	for _, flow := range flows {
@@ -88,6 +89,15 @@ func (s *Server) deploy(c *call, params *deployParams, source file) (*deployment
 		}
 	}
 	return &deployment{flows[0].Flow, flows[0].Version, flows[0].Created, flows}, nil
+}
+
+// hintAtCurl names the likely cause of the faults of a file that came as curl -d sends it.
+func hintAtCurl(c *call, source file, err error) error {
+	refused := problemOf(err)
+	if refused.Errors != nil && !bytes.Contains(source, []byte("\n")) && c.request.Header.Get("Content-Type") == "application/x-www-form-urlencoded" {
+		refused.Detail = "the file came as one line: curl -d drops line ends, so send it with --data-binary @FILE. As it is, " + refused.Detail
+	}
+	return refused
 }
 
 type validation struct {

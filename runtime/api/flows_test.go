@@ -66,6 +66,17 @@ func TestFaultsHavePositions(t *testing.T) {
 	s.post("/v1/flows", strings.Repeat("#", definitions.MaxFileSize+1)).refused(413, "limit")
 }
 
+func TestFilesAsCurlSendsThem(t *testing.T) {
+	t.Parallel()
+	s := open(t, api.Config{})
+	s.with("Content-Type", "application/x-www-form-urlencoded").post("/v1/flows", strings.ReplaceAll(doorMachine, "\n", "")).refused(422, "--data-binary")
+	form := s.with("Content-Type", "multipart/form-data; boundary=cut")
+	const part = "--cut\r\nContent-Disposition: form-data; name=file; filename=door.yaml\r\n\r\n" + doorMachine + "\r\n"
+	form.post("/v1/flows", part+part+"--cut--\r\n").refused(400, "one part")
+	form.post("/v1/flows", part+"--cut--\r\n").is(201)
+	s.post("/v1/flows", doorMachine).is(200)
+}
+
 func TestValidatingGivesTheGraph(t *testing.T) {
 	t.Parallel()
 	s := open(t, api.Config{})

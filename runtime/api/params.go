@@ -2,6 +2,8 @@ package api
 
 import (
 	"fmt"
+	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 	"time"
@@ -11,6 +13,20 @@ import (
 )
 
 var traceparent = regexp.MustCompile(`^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$`)
+
+// checkQuery refuses a query of which a part would be dropped, and so pass for no filter.
+func checkQuery(raw string) *problem {
+	query, err := url.ParseQuery(raw)
+	if err != nil {
+		return refuse(http.StatusBadRequest, "the query cannot be read: %v; percent-encode its values", err)
+	}
+	for name, values := range query {
+		if len(values) > 1 && name != "group" {
+			return invalid("the query has %.40q more than once", name)
+		}
+	}
+	return nil
+}
 
 // A duration is a wait or a lease.
 type duration struct{ length time.Duration }

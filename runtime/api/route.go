@@ -98,6 +98,9 @@ func (s *Server) enter(who audience) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
 		r, w := humago.Unwrap(ctx)
 		token, refused := s.gate.admit(r, who)
+		if refused == nil && who.proof == noProof {
+			refused = checkQuery(r.URL.RawQuery)
+		}
 		key := r.Header.Get("Idempotency-Key")
 		switch {
 		case refused != nil:

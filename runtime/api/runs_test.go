@@ -77,6 +77,8 @@ func TestSearchingRuns(t *testing.T) {
 	}
 	s.get("/v1/runs?status=done").refused(422, "done")
 	s.get("/v1/runs?state=failed").refused(422, "query.state: unknown")
+	s.get("/v1/runs?key=100%").refused(400, "percent-encode")
+	s.get("/v1/runs?status=failed&status=running").refused(422, "more than once")
 	s.get("/v1/runs?limit=-1").refused(422, "query.limit")
 	s.get("/v1/runs?since=yesterday").refused(422, "not a time")
 }

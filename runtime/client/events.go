@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/nats-io/nats.go"
 
@@ -62,6 +63,9 @@ func (c *Client) Publish(ctx context.Context, event Event) error {
 func (c *Client) eventMessage(ctx context.Context, event Event) (*nats.Msg, error) {
 	if err := definitions.CheckEventName(event.Name, false); err != nil {
 		return nil, wire.Errorf(wire.Invalid, "%v", err)
+	}
+	if !utf8.ValidString(event.Name) {
+		return nil, wire.Errorf(wire.Invalid, "the event's name %q is not UTF-8 text", event.Name)
 	}
 	if id := event.Source + event.ID; len(id) > maxEventID || strings.ContainsFunc(id, unicode.IsControl) {
 		return nil, wire.Errorf(wire.Invalid, "an event's source and id hold up to %d bytes together, and no control characters", maxEventID)

@@ -85,20 +85,8 @@ func (c *Client) Rollback(ctx context.Context, flow string, version int) (*wire.
 				version = earlier.Version
 			}
 		}
-		if version == 0 {
-			return c.repeatRollback(ctx, flow, live.Version)
-		}
 	}
 	return c.switchFlow(ctx, "rollback", &wire.Switch{Flow: flow, Version: version})
-}
-
-// repeatRollback asks for a version that cannot exist, which succeeds only as the repeat of the rollback that reached the oldest one.
-func (c *Client) repeatRollback(ctx context.Context, flow string, live int) (*wire.Deployed, error) {
-	deployed, err := c.sendSwitch(ctx, "rollback", &wire.Switch{Flow: flow, Version: -1})
-	if errors.Is(err, wire.NotFound) {
-		return nil, wire.Errorf(wire.Conflict, "the flow %q has no version before %d", flow, live)
-	}
-	return deployed, err
 }
 
 // Disable keeps a flow's triggers from firing, and refuses starts that name no version. Open runs go on.
@@ -122,10 +110,6 @@ func (c *Client) switchFlow(ctx context.Context, action string, request *wire.Sw
 	if err != nil {
 		return nil, err
 	}
-	return c.sendSwitch(ctx, action, request)
-}
-
-func (c *Client) sendSwitch(ctx context.Context, action string, request *wire.Switch) (*wire.Deployed, error) {
 	reply, err := c.change(ctx, wire.FlowPartition(request.Flow), action+" "+request.Flow, &wire.Entry{Switch: request})
 	if err != nil {
 		return nil, err

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"unicode/utf8"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"github.com/braidflow/braid/definitions/expression"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -14,7 +16,8 @@ func encode(what string, value any) (data wire.JSON, err error) {
 		return nil, nil
 	} else if data = raw; !ok {
 		data, err = json.Marshal(value)
-	} else if !json.Valid(raw) {
+	} else if expression.CheckDepth(raw) != nil || !fastjson.Valid(raw) {
+		// The fast parser has no limit on depth, and no good words for a fault.
 		err = json.Unmarshal(raw, new(any))
 	}
 	switch {
