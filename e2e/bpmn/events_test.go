@@ -48,7 +48,7 @@ var eventStories = []story{{
 }, {
 	name:   "an early message is kept, and an unknown one refused",
 	model:  tag("receiveTask", "r", `messageRef="paid"`, "") + "start > a > r > b",
-	script: "signal Payment_recieved ! did you mean; signal Payment_received; do a; open b",
+	script: "signal Payments_received ! did you mean; signal Payment_received; do a; open b",
 }, {
 	name:   "a published signal wakes every catch",
 	model:  catch("s1", signal("SELF")) + catch("s2", signal("SELF")) + "start > and > s1 > a \n and > s2 > b",
@@ -90,7 +90,7 @@ func TestStartEvents(t *testing.T) {
 		tag("startEvent", "m", "", paid)+tag("startEvent", "s", "", signal("alarm"))+tag("startEvent", "t", "", timer("Cycle", "R2/PT0.02S"))+
 		tag("startEvent", "past", "", timer("Date", "2020-01-01T00:00:00"))+
 		"start > a \n m > byMessage \n s > bySignal \n t > byTimer \n past > byDate"))
-	_, err := b.Engine.Start(client.WithActor(t.Context(), wire.Actor{Name: "employee-1"}), client.Start{Flow: "starts"})
+	_, err := b.Start(client.WithActor(t.Context(), wire.Actor{Name: "employee-1"}), client.Start{Flow: "starts"})
 	require.NoError(t, err)
 	b.MustStart("starts", nil)
 	b.MustDeploy(document("sender", end("e", paid)+throw("t", signal("alarm"))+"start > t > e"))

@@ -77,7 +77,7 @@ func TestUserTasksInTheInbox(t *testing.T) {
 	b.MustDeploy(document("inbox", tag("userTask", "a", `name="Claim ${execution.processInstanceBusinessKey}" c:candidateUsers="${users}, clerk-3" c:dueDate="P1D" c:formKey="claim"`,
 		`<documentation>For ${nobody}</documentation><potentialOwner><resourceAssignmentExpression>`+
 			`<formalExpression>user(clerk-4), group(${vars:getOrDefault(team, 'sales')}), audit</formalExpression></resourceAssignmentExpression></potentialOwner>`)+"start > a"))
-	started, err := b.Engine.Start(t.Context(), client.Start{Flow: "inbox", Key: "c-7", Input: json.RawMessage(`{"users": ["clerk-1", "clerk-2"]}`)})
+	started, err := b.Start(t.Context(), client.Start{Flow: "inbox", Key: "c-7", Input: json.RawMessage(`{"users": ["clerk-1", "clerk-2"]}`)})
 	require.NoError(t, err)
 	item := (&play{b: b, run: started.Run}).inbox(t)[0]
 	require.Equal(t, "Claim c-7", item.Name)
