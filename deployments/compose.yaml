@@ -17,7 +17,7 @@ x-settings: &settings
   BRAID_NATS: nats://nats:4222
   BRAID_NATS_TOKEN: ${NATS_TOKEN:?set it in .env}
   BRAID_TOKENS: /etc/braid/tokens.yaml
-  BRAID_SECRET_ADMIN_TOKEN: ${BRAID_TOKEN:?set it in .env}
+  BRAID_ADMIN_TOKEN: ${BRAID_TOKEN:?set it in .env}
 
 x-scheduler: &scheduler
   <<: *braid

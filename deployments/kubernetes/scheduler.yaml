@@ -33,7 +33,7 @@ spec:
             - {name: REDIS_PASSWORD, valueFrom: {secretKeyRef: {name: braid, key: redis-password}}}
             - {name: BRAID_REDIS, value: "redis://:$(REDIS_PASSWORD)@braid-redis:6379"}
             - {name: BRAID_TOKENS, value: /etc/braid/tokens.yaml}
-            - {name: BRAID_SECRET_ADMIN_TOKEN, valueFrom: {secretKeyRef: {name: braid, key: admin-token}}}
+            - {name: BRAID_ADMIN_TOKEN, valueFrom: {secretKeyRef: {name: braid, key: admin-token}}}
           ports:
             - {name: http, containerPort: 8080}
           # A start may first replay the log into a store that is behind.

@@ -27,7 +27,7 @@ spec:
             - {name: BRAID_NATS_TOKEN, valueFrom: {secretKeyRef: {name: braid, key: nats-token}}}
             - {name: BRAID_PUBLIC_URL, value: "http://braid:8080"}
             - {name: BRAID_TOKENS, value: /etc/braid/tokens.yaml}
-            - {name: BRAID_SECRET_ADMIN_TOKEN, valueFrom: {secretKeyRef: {name: braid, key: admin-token}}}
+            - {name: BRAID_ADMIN_TOKEN, valueFrom: {secretKeyRef: {name: braid, key: admin-token}}}
           ports:
             - {name: http, containerPort: 8080}
           livenessProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 10, timeoutSeconds: 5}
