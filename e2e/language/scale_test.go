@@ -130,7 +130,10 @@ func BenchmarkTimersDueAtOnce(b *testing.B) {
 	atScale(b, 100_000, func(b *testing.B, r *rig, timers int) {
 		for b.Loop() {
 			b.StopTimer()
-			due := time.Now().Add(time.Duration(timers) * 300 * time.Microsecond)
+			// A trial shows how far ahead the moment must be for all the runs to have started.
+			began := time.Now()
+			r.startMany(r.MustDeploy(`{flow: f, nodes: {a: {type: set}}}`), timers/10)
+			due := time.Now().Add(40 * time.Since(began))
 			r.startMany(r.MustDeploy(fmt.Sprintf(`{flow: f, nodes: {nap: {type: sleep, with: {until: %q}}}}`, due.Format(time.RFC3339Nano))), timers)
 			require.Positive(b, time.Until(due), "the runs took too long to start")
 			time.Sleep(time.Until(due))
