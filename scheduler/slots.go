@@ -82,11 +82,16 @@ func (r *run) leave() {
 func (c *Core) admit(slot string) {
 	tally := state.Get[record.Tally](c.state, slot)
 	for tally.Waiting > 0 {
-		next := c.run(lastPart(c.state.Scan(state.Prefix(slot+waiting, 1))[0]))
+		// Beginning after the last one spares a walk over all the seats that have been given up.
+		line := state.Prefix(slot+waiting, 1)
+		line.From = max(line.From, tally.Admitted+"\x00")
+		seat := c.state.Scan(line)[0]
+		next := c.run(lastPart(seat))
 		if rule := next.flow.Concurrency; rule != nil && tally.Open >= rule.Limit {
 			return
 		}
 		next.sit(holding)
+		tally.Admitted = seat
 		next.proceed()
 	}
 	if tally.Open == 0 {

@@ -68,6 +68,8 @@ type Draft struct {
 type Tally struct {
 	Open    int `msg:"o"`
 	Waiting int `msg:"w,omitempty"`
+	// Admitted is the last seat that left the head of a group's line.
+	Admitted string `msg:"a,omitempty"`
 }
 
 // A Rate is the recent starts of one key.
