@@ -1,23 +1,24 @@
-import type { Locator, Page } from "@playwright/test";
+import type { Page } from "@playwright/test";
 import { montage } from "../tests/support/corpus";
 import { backfill } from "../tests/support/flows";
-import { card, expect, test } from "../tests/support/test";
+import { expect, test } from "../tests/support/test";
 
 const rounds = 5;
 
 const percentile = (values: number[], share: number) =>
   (values.toSorted((a, b) => a - b)[Math.floor(share * (values.length - 1))] ?? NaN).toFixed(1);
 
-/** Times from the start of a navigation, with an empty cache, to the frame after `drawn` is there. */
-async function timeOpening(page: Page, address: string, drawn: Locator): Promise<string> {
+/** Times from the start of a navigation, with an empty cache, to the frame after the selector `drawn` matches. */
+async function timeOpening(page: Page, address: string, drawn: string): Promise<string> {
   const browser = await page.context().newCDPSession(page);
   const times: number[] = [];
   for (let round = 0; round < rounds; round++) {
     await page.goto("about:blank");
     await browser.send("Network.clearBrowserCache");
     await page.goto(address, { waitUntil: "commit" });
+    await page.waitForFunction((selector) => document.querySelector(selector), drawn);
     times.push(
-      await drawn.evaluate(() => new Promise<number>((done) => requestAnimationFrame(() => done(performance.now())))),
+      await page.evaluate(() => new Promise<number>((done) => requestAnimationFrame(() => done(performance.now())))),
     );
   }
   return `opens in ${percentile(times, 0.5)} ms (median of ${rounds}; slowest ${percentile(times, 1)} ms)`;
@@ -54,7 +55,7 @@ test("the 2,122-node graph, while it runs", async ({ page, braid }) => {
   const id = await braid.start("montage");
   for (let round = 0; round < 5; round++)
     await Promise.all((await braid.fetch("tile", 200)).map((task) => braid.complete(task)));
-  console.log(`2,122 nodes: ${await timeOpening(page, `/runs/${id}`, page.locator('[data-painted="2122"]'))}`);
+  console.log(`2,122 nodes: ${await timeOpening(page, `/runs/${id}`, '[data-painted="2122"]')}`);
   console.log(`2,122 nodes, panning the whole: ${await timePanning(page)}`);
   await page.getByLabel("Find a node").fill("mDiffFit_ID0000300");
   await expect(page.getByRole("complementary", { name: "Node" })).toBeVisible();
@@ -65,5 +66,5 @@ test("a foreach of 100,000 items, while it runs", async ({ page, braid }) => {
   await braid.deploy(backfill);
   const id = await braid.start("backfill", { input: { items: Array<number>(100_000).fill(0) } });
   await Promise.all((await braid.fetch("load", 500)).map((task) => braid.complete(task)));
-  console.log(`100,000 items: ${await timeOpening(page, `/runs/${id}`, card(page, "load").getByRole("progressbar"))}`);
+  console.log(`100,000 items: ${await timeOpening(page, `/runs/${id}`, ".node-card .progress")}`);
 });

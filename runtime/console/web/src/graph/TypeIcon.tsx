@@ -5,41 +5,54 @@ import {
   CircleDot,
   CircleStop,
   Diamond,
+  DiamondPlus,
   Globe,
   Layers,
+  Mail,
   Radio,
+  Repeat,
   Send,
   SquareFunction,
   Table,
   Timer,
   UserRound,
   Workflow,
-  type LucideIcon,
+  Zap,
 } from "lucide-react";
+import { createElement } from "react";
 
-// BPMN has many types for each idea, so these match by a part of the name.
-const icons: [RegExp, LucideIcon][] = [
-  [/^func$/, SquareFunction],
-  [/^http$/, Globe],
-  [/^mq$/, Send],
-  [/^set$/, Braces],
-  [/^sleep$|timer/i, Timer],
-  [/^wait$|catch|receive|boundary/i, Radio],
-  [/^flow$|^call/, Workflow],
-  [/^human$|^user/, UserRound],
-  [/^decide$/, Table],
-  [/^state$/, CircleDot],
-  [/gateway/i, Diamond],
-  [/^start/, Circle],
-  [/^end/, CircleStop],
-  [/sub.?process|^scope$/i, Layers],
-];
+const icons = new Map(
+  Object.entries({
+    func: SquareFunction,
+    http: Globe,
+    mq: Send,
+    set: Braces,
+    sleep: Timer,
+    wait: Radio,
+    flow: Workflow,
+    human: UserRound,
+    decide: Table,
+    state: CircleDot,
+    // The rest are BPMN's.
+    start: Circle,
+    end: CircleStop,
+    terminate: CircleStop,
+    error: Zap,
+    timer: Timer,
+    message: Mail,
+    signal: Radio,
+    subprocess: Layers,
+    rule: Table,
+    send: Send,
+    loop: Repeat,
+    exclusive: Diamond,
+    inclusive: Diamond,
+    "event-based": Diamond,
+    parallel: DiamondPlus,
+  }),
+);
 
 export function TypeIcon({ type }: { type: string }) {
-  const [, Icon] = icons.find(([pattern]) => pattern.test(type)) ?? [null, Box];
-  return (
-    <span className="type-icon">
-      <Icon aria-hidden />
-    </span>
-  );
+  const icon = icons.get(type) ?? Box;
+  return <span className="type-icon">{createElement(icon, { "aria-hidden": true })}</span>;
 }

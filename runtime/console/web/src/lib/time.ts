@@ -30,7 +30,7 @@ export function relative(time: string, now: number): string {
   const gap = Math.abs(ahead);
   if (ahead < second && gap < 10 * second) return "just now";
   const [unit, size] = gap < minute ? ["s", second] : gap < hour ? ["m", minute] : gap < day ? ["h", hour] : ["d", day];
-  const amount = `${Math.floor(gap / size)}${unit}`;
+  const amount = `${(ahead > 0 ? Math.round : Math.floor)(gap / size)}${unit}`;
   return ahead > 0 ? `in ${amount}` : `${amount} ago`;
 }
 

@@ -39,7 +39,7 @@ async function readHistory(run: string, limit: number, node?: string): Promise<H
   return { events, more: Boolean(cursor) };
 }
 
-/** The first `limit` events of a run, or of one node; a limit of 0 reads nothing. Only a short history is polled. */
+/** The first `limit` events of a run, or of one node; a limit of 0 reads nothing. A long history is polled seldom. */
 export const useHistory = (run: Run, limit: number, node?: string) =>
   useQuery({
     queryKey: ["history", run.id, node, limit, run.status, run.ended_at],
@@ -48,5 +48,5 @@ export const useHistory = (run: Run, limit: number, node?: string) =>
     placeholderData: keepPreviousData,
     refetchOnWindowFocus: false,
     refetchInterval: ({ state: { data } }) =>
-      !hasEnded(run.status) && !data?.more && (data?.events.length ?? 0) < historyPage && second,
+      !hasEnded(run.status) && !data?.more && ((data?.events.length ?? 0) < historyPage ? second : 10 * second),
   });

@@ -38,7 +38,7 @@ export class Braid {
 
   /** Waits for func tasks with this ref, and takes up to `max`. */
   async fetch(ref: string, max: number): Promise<Task[]> {
-    const request = { type: "func", ref, max, wait: "20s", lease: "5m", worker: "worker-1" };
+    const request = { type: "func", ref, max, wait: "20s", lease: "5m", worker: "eu-1" };
     return (await this.post<{ tasks: Task[] }>("/tasks/fetch", request)).tasks;
   }
 
