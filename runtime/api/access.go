@@ -91,7 +91,7 @@ type Access struct {
 	Webhooks []Webhook `yaml:"webhooks"`
 }
 
-// LoadAccess reads and checks a tokens file, and fills in its "${secrets.NAME}". The empty path gives an empty Access.
+// LoadAccess reads and checks a tokens file, and fills in its "${env.NAME}". The empty path gives an empty Access.
 func LoadAccess(path string) (access Access, err error) {
 	if path == "" {
 		return access, nil
@@ -129,10 +129,10 @@ func (a *Access) parse(data []byte) error {
 	}
 	var faults []error
 	for i := range a.Tokens {
-		faults = append(faults, fillSecret(&a.Tokens[i].Token))
+		faults = append(faults, fillIn(&a.Tokens[i].Token))
 	}
 	for i := range a.Webhooks {
-		faults = append(faults, fillSecret(&a.Webhooks[i].Secret))
+		faults = append(faults, fillIn(&a.Webhooks[i].Secret))
 	}
 	if err := errors.Join(faults...); err != nil {
 		return err
@@ -141,15 +141,23 @@ func (a *Access) parse(data []byte) error {
 	return err
 }
 
-var secretReference = regexp.MustCompile(`^\$\{secrets\.(\w+)\}$`)
+var reference = regexp.MustCompile(`^\$\{env\.(\w+)\}$`)
 
-func fillSecret(text *string) (err error) {
-	if match := secretReference.FindStringSubmatch(*text); match != nil {
-		*text, err = executors.Secret(match[1])
-	} else if strings.Contains(*text, "${") {
-		err = errors.New("a token or secret has a reference that is not exactly ${secrets.NAME}")
+// fillIn reads a value from the environment, but not from the part of it that flows can read.
+func fillIn(text *string) error {
+	match := reference.FindStringSubmatch(*text)
+	switch {
+	case match == nil && strings.Contains(*text, "${"):
+		return errors.New("a token or secret has a reference that is not exactly ${env.NAME}")
+	case match == nil:
+		return nil
+	case strings.HasPrefix(strings.ToUpper(match[1]), executors.SecretPrefix):
+		return fmt.Errorf("any flow can read %s; use a variable whose name does not begin with %s", match[1], executors.SecretPrefix)
 	}
-	return err
+	if *text = os.Getenv(match[1]); *text == "" {
+		return fmt.Errorf("the environment variable %s is not set", match[1])
+	}
+	return nil
 }
 
 // index reports every fault, or returns a gate that knows the tokens and webhooks.

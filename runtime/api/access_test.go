@@ -20,12 +20,12 @@ func loadAccess(t *testing.T, text string) (api.Access, error) {
 }
 
 func TestATokensFileLetsItsHoldersIn(t *testing.T) {
-	t.Setenv("BRAID_SECRET_OTTO", "otto"+tokenSuffix+"\n")
+	t.Setenv("BRAID_OTTO", "otto"+tokenSuffix+"\n")
 	access, err := loadAccess(t, "\ufeff"+strings.ReplaceAll(fmt.Sprintf(`tokens:
   - {name: vera, token: vera%s, role: viewer}
 
   - name: otto
-    token: ${secrets.OTTO}
+    token: ${env.BRAID_OTTO}
     roles: [operator, deployer]
   - {name: walt, sha256: "%X", role: worker}
 `, tokenSuffix, sha256.Sum256([]byte("walt"+tokenSuffix))), "\n", "\r\n"))
@@ -44,27 +44,28 @@ func TestFaultsOfATokensFileShowNoSecret(t *testing.T) {
 	for text, cause := range map[string]string{
 		"":           "no tokens",
 		"tokens: []": "no tokens",
-		"tokens: [{name: a, token: SECRET, rolle: viewer}]":                                        "rolle",
-		"tokens: [{name: a, token: SECRET, role: admin}]":                                          "token 1 (a): its roles are [admin]",
-		"tokens: [{name: a, token: SECRET}]":                                                       "one or more of",
-		"tokens: [{token: SECRET, role: viewer}]":                                                  "no name",
-		"tokens: [{name: a, role: viewer}]":                                                        "either token or sha256",
-		"tokens: [{name: a, token: hush, role: viewer}]":                                           "shorter than 16",
-		"tokens: [{name: a, sha256: SECRET, role: viewer}]":                                        "64 hex digits",
-		`tokens: [{name: a, token: "${secrets.UNSET}", role: viewer}]`:                             "BRAID_SECRET_UNSET",
-		`tokens: [{name: a, token: "${SOME_OTHER_VARIABLE}", role: viewer}]`:                       "not exactly",
-		"tokens: [{name: a, token: SECRET, role: viewer}, {name: b, token: SECRET, role: worker}]": `the same as that of "a"`,
-		"tokens: [SECRET]":                           "line 1",
-		"tokens: {SECRET}":                           "line 1",
-		"SECRET":                                     "line 1",
-		"tokens: []\n---\na":                         "more than one",
-		"webhooks: [{event: a, secret: hush}]":       "shorter than 16",
-		"webhooks: [{event: 'a.*', secret: SECRET}]": "webhook 1",
-		"webhooks: [{event: a, secret: SECRET, scheme: md5}]":                "md5",
-		"webhooks: [{event: a, secret: SECRET, scheme: standard}]":           "base64",
-		"webhooks: [{event: a, secret: SECRET}, {event: a, secret: SECRET}]": "already",
+		"tokens: [{name: a, token: HUSH, rolle: viewer}]":                                      "rolle",
+		"tokens: [{name: a, token: HUSH, role: admin}]":                                        "token 1 (a): its roles are [admin]",
+		"tokens: [{name: a, token: HUSH}]":                                                     "one or more of",
+		"tokens: [{token: HUSH, role: viewer}]":                                                "no name",
+		"tokens: [{name: a, role: viewer}]":                                                    "either token or sha256",
+		"tokens: [{name: a, token: hush, role: viewer}]":                                       "shorter than 16",
+		"tokens: [{name: a, sha256: HUSH, role: viewer}]":                                      "64 hex digits",
+		`tokens: [{name: a, token: "${env.BRAID_UNSET}", role: viewer}]`:                       "BRAID_UNSET is not set",
+		`tokens: [{name: a, token: "${env.BRAID_SECRET_A}", role: viewer}]`:                    "any flow can read",
+		`tokens: [{name: a, token: "${secrets.SOME_TOKEN}", role: viewer}]`:                    "not exactly",
+		"tokens: [{name: a, token: HUSH, role: viewer}, {name: b, token: HUSH, role: worker}]": `the same as that of "a"`,
+		"tokens: [HUSH]":                       "line 1",
+		"tokens: {HUSH}":                       "line 1",
+		"HUSH":                                 "line 1",
+		"tokens: []\n---\na":                   "more than one",
+		"webhooks: [{event: a, secret: hush}]": "shorter than 16",
+		"webhooks: [{event: 'a.*', secret: HUSH}]":                       "webhook 1",
+		"webhooks: [{event: a, secret: HUSH, scheme: md5}]":              "md5",
+		"webhooks: [{event: a, secret: HUSH, scheme: standard}]":         "base64",
+		"webhooks: [{event: a, secret: HUSH}, {event: a, secret: HUSH}]": "already",
 	} {
-		_, err := loadAccess(t, strings.ReplaceAll(text, "SECRET", secret))
+		_, err := loadAccess(t, strings.ReplaceAll(text, "HUSH", secret))
 		require.ErrorContains(t, err, cause, text)
 		require.NotContains(t, err.Error(), "hush", text)
 	}

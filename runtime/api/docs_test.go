@@ -58,7 +58,7 @@ func TestTheManualHasEveryRoute(t *testing.T) {
 
 func TestTheManualsTokensFileLoads(t *testing.T) {
 	for _, name := range []string{"CI_TOKEN", "ON_CALL_TOKEN", "REPOSITORY_HOOK"} {
-		t.Setenv("BRAID_SECRET_"+name, name+tokenSuffix)
+		t.Setenv(name, name+tokenSuffix)
 	}
 	access, err := loadAccess(t, firstBlock(manual(t, "access.md"), "yaml"))
 	require.NoError(t, err)

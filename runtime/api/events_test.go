@@ -42,7 +42,7 @@ func TestEventsStartRunsOnce(t *testing.T) {
 	}
 	s.post("/v1/events/unwanted", "").is(202)
 	s.post(echoEvent, `{"n": 5}`).is(202)
-	testbed.Eventually(t, "the last event has started a run", func() bool { return strings.Contains(strings.Join(s.echoed(), ""), "5") })
+	// The reads wait for the events that came before them.
 	require.ElementsMatch(t, []string{`{"n":1}`, `{"n":2}`, `{"n":3}`, `{"n":4}`, `{"n":5}`}, s.echoed())
 
 	s.post(echoEvent, `{"n"`).refused(400, "not JSON")
