@@ -31,7 +31,7 @@ test("a diamond is drawn, published, run, retried and approved", async ({ page, 
   };
   await drop("Set values", 320, 120, "set");
   await drop("charge", 180, 280, "charge");
-  await drop("Function", 460, 280, "func");
+  await drop("Function", 460, 310, "func");
   await expect(card(page, "func")).toContainText('needs "ref"');
   await enter(page, "Id", "reserve");
   await enter(page, "Function", "reserve-stock");
@@ -40,6 +40,10 @@ test("a diamond is drawn, published, run, retried and approved", async ({ page, 
   await dragEdge(page, "set", "reserve");
   await dragEdge(page, "charge", "human");
   await dragEdge(page, "reserve", "human");
+  const top = async (id: string) => (await card(page, id).boundingBox())?.y;
+  expect(await top("reserve")).not.toBe(await top("charge"));
+  await button(page, "Tidy the layout").click();
+  await expect.poll(async () => (await top("reserve")) === (await top("charge"))).toBe(true);
 
   await publish(page);
   await expect(saveState(page)).toHaveText("No changes");
@@ -103,6 +107,12 @@ test("forms change only what they name, and undo takes each change back", async 
 
   await card(page, "second").click();
   await button(page, "Retries and timeouts").click();
+  await enter(page, "Attempts", "many");
+  await problems(page)
+    .getByRole("button", { name: /whole number/ })
+    .click();
+  await expect(box(page, "Attempts")).toBeFocused();
+  await expect(box(page, "Attempts")).toHaveAccessibleDescription(/whole number/);
   await enter(page, "Attempts", "5");
   await button(page, "Add to Parameters").click();
   await expect(box(page, "Key 2 of Parameters")).toBeFocused();
@@ -148,10 +158,10 @@ output: \${nodes.seed}
   await expect(problems(page)).toHaveText("No problems");
   await expect(page.locator("main img")).toHaveCount(0);
 
-  for (let step = 0; step < 9; step++) await page.keyboard.press("ControlOrMeta+z");
+  for (let step = 0; step < 10; step++) await page.keyboard.press("ControlOrMeta+z");
   await expect(saveState(page)).toHaveText("No changes");
   await expect(braid.get("/flows/careful/draft")).rejects.toThrow("404");
-  for (let step = 0; step < 9; step++) await page.keyboard.press("ControlOrMeta+Shift+z");
+  for (let step = 0; step < 10; step++) await page.keyboard.press("ControlOrMeta+Shift+z");
   await expectDraft(braid, "careful", edited);
 });
 
@@ -195,7 +205,10 @@ test("a draft is tried, compared, published and rolled back", async ({ page, bra
   const live = () => braid.get<Flow>("/flows/pair").then((flow) => flow.live);
   await braid.deploy(pair);
   await page.goto("/flows/pair/edit?panel=text");
+  await page.route("**/draft", (route) => (route.request().method() === "PUT" ? route.abort() : route.continue()));
   await typeAtEnd(page, "inputs: {n: integer}\noutput: ${input.n}\n");
+  await expect(page.getByRole("alert")).toContainText("The draft is not saved");
+  await page.unroute("**/draft");
   await expect(saveState(page)).toHaveText("Draft saved");
   await page.reload();
 

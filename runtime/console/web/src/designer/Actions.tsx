@@ -16,12 +16,19 @@ export function Actions({ session, live }: { session: Session; live?: Flow | nul
       <IconButton icon={Redo2} label="Redo" disabled={!editor.canRedo.useValue()} onClick={editor.redo} />
       <DialogButton
         icon={History}
+        className="minor"
+        title="Versions"
         disabled={!live}
         dialog={(close) => live && <VersionsDialog session={session} live={live} onClose={close} />}
       >
         Versions
       </DialogButton>
-      <DialogButton icon={GitCompareArrows} dialog={(close) => <ChangesDialog session={session} onClose={close} />}>
+      <DialogButton
+        icon={GitCompareArrows}
+        className="minor"
+        title="Changes"
+        dialog={(close) => <ChangesDialog session={session} onClose={close} />}
+      >
         Changes
       </DialogButton>
       <DialogButton icon={FlaskConical} dialog={(close) => <TrialDialog session={session} onClose={close} />}>

@@ -38,7 +38,7 @@ const logic = [
     with: mapping({ rules: list([newRule]) }),
   }),
   offer("sleep", "Sleep", "Let time pass", { with: mapping({ for: "1m" }) }),
-  offer("wait", "Wait", "For a signal or event", { with: mapping({ signal: "go" }) }),
+  offer("wait", "Wait", "Signal or event", { with: mapping({ signal: "go" }) }),
 ];
 
 const builtIn = [...work, ...logic].map(({ type }) => type);

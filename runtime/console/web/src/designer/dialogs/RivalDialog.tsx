@@ -16,8 +16,8 @@ export function RivalDialog({ session, rival, onClose }: { session: Session; riv
       <div className="dialog-body stack">
         <p className="muted">
           {rival.author || "Someone else"} saved theirs{rival.updated_at && ` on ${fullTime(rival.updated_at)}`}. Lines
-          with − are only in theirs, and lines with + only in yours. To keep both, go back and copy their lines into
-          your text first.
+          with − are only in theirs, and lines with + only in yours. To keep both, copy their lines into your text, and
+          then overwrite.
         </p>
         <SourceView label="Changes" text={text} since={rival.text} />
       </div>
