@@ -96,6 +96,8 @@ test("a node is skipped and rerun, and the run cancelled, each after a question"
   await press(page, "Rerun from here");
   await confirm(page, "Rerun");
   await expect(card(page, "account")).toHaveAccessibleName("account, pending");
+  await braid.take("user");
+  await expect(page.getByRole("region", { name: "Attempts" })).toContainText("Pass 2, attempt 1");
   await press(page, "Pause");
   await expect(status).toHaveText("Paused");
   await press(page, "Resume");

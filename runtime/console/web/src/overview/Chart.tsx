@@ -38,7 +38,7 @@ export function Chart({ title, periods, series, format }: Props) {
 
   return (
     <figure className="card chart" aria-label={title}>
-      <h3>{title}</h3>
+      <h2 className="minor">{title}</h2>
       <figcaption className="legend" aria-live="polite">
         {series.map(({ name, colour, of }) => (
           <span key={name}>

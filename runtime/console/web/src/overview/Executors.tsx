@@ -32,12 +32,10 @@ function rowsOf({ members, queues }: Stats): Row[] {
         depth: sum(queued.map((queue) => queue.depth)),
         oldest: queued[0]?.oldest,
       },
-      ...queued
-        .slice(0, refsPerType)
-        .map((queue) => ({
-          ...queue,
-          workers: serving.filter(({ refs }) => !refs?.length || refs.includes(queue.ref)).length,
-        })),
+      ...queued.slice(0, refsPerType).map((queue) => ({
+        ...queue,
+        workers: serving.filter(({ refs }) => !refs?.length || refs.includes(queue.ref)).length,
+      })),
     ];
   });
 }

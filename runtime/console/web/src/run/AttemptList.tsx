@@ -9,6 +9,12 @@ import { Facts, Section } from "../ui/Page";
 import { StatusIcon } from "../ui/Status";
 import type { Attempt } from "./attempts";
 
+/** Each pass of a loop, and each rerun, has a task key of its own. */
+function titleOf({ began: { item, attempt = 1, key } }: Attempt, passes: (string | undefined)[]): string {
+  if (item !== undefined) return attempt > 1 ? `Item ${item}, attempt ${attempt}` : `Item ${item}`;
+  return passes.length > 1 ? `Pass ${passes.indexOf(key) + 1}, attempt ${attempt}` : `Attempt ${attempt}`;
+}
+
 export function AttemptList({ attempts, ofItems }: { attempts: Attempt[]; ofItems?: boolean }) {
   const [limit, setLimit] = useState(20);
   const failedFirst = ({ status }: Attempt) => (status === "failed" ? 0 : 1);
@@ -16,12 +22,13 @@ export function AttemptList({ attempts, ofItems }: { attempts: Attempt[]; ofItem
     ? attempts.filter(({ began }) => began.item !== undefined).sort((a, b) => failedFirst(a) - failedFirst(b))
     : attempts;
   if (listed.length === 0) return null;
+  const passes = [...new Set(listed.map(({ began }) => began.key))];
   return (
     <Section title="Attempts">
       <ol className="list">
         {listed.slice(0, limit).map((attempt) => (
           <li key={attempt.id}>
-            <AttemptEntry attempt={attempt} />
+            <AttemptEntry attempt={attempt} title={titleOf(attempt, passes)} />
           </li>
         ))}
       </ol>
@@ -32,13 +39,9 @@ export function AttemptList({ attempts, ofItems }: { attempts: Attempt[]; ofItem
   );
 }
 
-function AttemptEntry({ attempt: { status, began, ended } }: { attempt: Attempt }) {
+function AttemptEntry({ attempt: { status, began, ended }, title }: { attempt: Attempt; title: string }) {
   const [open, setOpen] = useState(false);
-  const { item, attempt, child } = began;
-  const title =
-    item === undefined
-      ? `Attempt ${attempt ?? 1}`
-      : `Item ${item}${(attempt ?? 1) > 1 ? `, attempt ${attempt ?? 1}` : ""}`;
+  const { child } = began;
   return (
     <details onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary className="entry">

@@ -22,7 +22,6 @@ const timers = new Map([
   ["timer", "ends"],
   ["backoff", "next attempt"],
   ["rate", "starts"],
-  ["person", "timer"],
   ["signal", "times out"],
   ["event", "times out"],
   ["callback", "times out"],

@@ -1,7 +1,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import { History as HistoryIcon, Pause, Play } from "lucide-react";
 import { useEffect, useEffectEvent, useState } from "react";
-import { count } from "../lib/format";
+import { plural } from "../lib/format";
 import { exactTime } from "../lib/time";
 import { setParams, useParam } from "../lib/url";
 import { useDebounced } from "../lib/useDebounced";
@@ -89,7 +89,7 @@ function Slider({
         onChange={({ target: { valueAsNumber: to } }) => go(to > last ? undefined : to)}
       />
       <small className="clip" title={text}>
-        {shown ? text : `${count(last)} events`}
+        {shown ? text : plural(last, "event")}
       </small>
       <Button disabled={!shown} onClick={() => go()}>
         Now

@@ -1,16 +1,17 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { get, path } from "../api/http";
-import { hasEnded, type Explanation, type Happening, type Run } from "../api/types";
+import { hasEnded, isOver, type Explanation, type Happening, type Run } from "../api/types";
 import { second } from "../lib/time";
 
 export const historyPage = 1000;
 
-/** A run that has ended is still read now and then, since someone else may repair it. */
+/** A failed run is still read now and then, since someone else may repair it. */
 export const useRun = (id: string) =>
   useQuery({
     queryKey: ["run", id],
     queryFn: () => get<Run>(path`/runs/${id}`),
-    refetchInterval: ({ state: { data } }) => (data && !hasEnded(data.status) ? second : 10 * second),
+    refetchInterval: ({ state: { data } }) =>
+      data !== undefined && !isOver(data.status) && (data.status === "failed" ? 5 * second : second),
   });
 
 export const useExplanation = (run: Run) =>

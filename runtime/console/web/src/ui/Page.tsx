@@ -39,7 +39,7 @@ export function Section({ title, aside, children }: { title: string; aside?: Rea
   return (
     <section className="section" aria-label={title}>
       <header>
-        <h3>{title}</h3>
+        <h2 className="minor">{title}</h2>
         {aside}
       </header>
       {children}
