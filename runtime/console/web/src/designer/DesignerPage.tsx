@@ -2,7 +2,9 @@ import { useQuery } from "@tanstack/react-query";
 import { Loaded } from "../ui/States";
 import { Designer } from "./Designer";
 import "./designer.css";
+import "./dialogs/dialogs.css";
 import "./forms/forms.css";
+import "./new-flow.css";
 import { NewFlow } from "./NewFlow";
 import { openSession } from "./session";
 
