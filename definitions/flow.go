@@ -15,6 +15,8 @@ const (
 	MaxNodes    = 25_000
 	MaxRepeats  = 200
 	MaxTriggers = 100
+	// MaxExpressions counts each ${…} of a YAML or JSON file, with its aliases written out.
+	MaxExpressions = 100_000
 )
 
 // A Form is the notation that a flow was written in.

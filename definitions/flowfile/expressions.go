@@ -45,6 +45,9 @@ func (p *parser) compile(at *yaml.Node, pl place, source string) (expression.Par
 	if secret := secretPattern.FindStringSubmatch(source); secret != nil && pl.secrets {
 		return expression.Part{Secret: secret[1]}, nil
 	}
+	if len(p.references) >= definitions.MaxExpressions {
+		return expression.Part{}, fmt.Errorf("a flow has at most %d expressions; move some nodes into child flows", definitions.MaxExpressions)
+	}
 	program, err := expression.Compile(source)
 	if err != nil {
 		if hint := p.bracketHint(source); hint != "" {

@@ -64,6 +64,7 @@ func TestLimits(t *testing.T) {
 	for want, file := range map[string]string{
 		"1 to 25000 nodes":        chain(definitions.MaxNodes+1, ""),
 		"at most 200 repeats":     chain(202, "repeat: {while: false}"),
+		"100000 expressions":      chain(2, `with: "`+strings.Repeat("${input}", definitions.MaxExpressions+1)+`"`),
 		"name the nodes":          chain(3000, `with: "${nodes}"`),
 		"larger than 32 MiB":      aliases + "]}}",
 		"more than 100 levels":    `{"flow": "f", "output": ` + strings.Repeat("[", 5000) + strings.Repeat("]", 5000) + "}",

@@ -24,6 +24,8 @@ type parser struct {
 	references []reference
 	// repeats counts the loops, and scanned the nodes looked at for each bare "nodes" or "errors".
 	repeats, scanned int
+	// compared counts the pairs of letters that suggestions have cost.
+	compared int
 }
 
 func (p *parser) fault(at *yaml.Node, format string, args ...any) {
@@ -42,7 +44,8 @@ func (p *parser) check(at *yaml.Node, err error) bool {
 }
 
 func (p *parser) suggest(word string, candidates []string) string {
-	if len(p.faults) >= maxFaults {
+	const maxCompared = 200_000_000
+	if p.compared += len(word) * len(word) * len(candidates); len(p.faults) >= maxFaults || p.compared > maxCompared {
 		return ""
 	}
 	return definitions.Suggest(word, candidates)
