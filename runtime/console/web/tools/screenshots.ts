@@ -100,6 +100,8 @@ async function setScene(braid: Braid): Promise<Record<string, string>> {
     flow: "/flows/customer-refresh",
     "flow-source": "/flows/customer-refresh?view=source",
     "flow-changes": "/flows/customer-refresh?view=changes",
+    designer: "/flows/order-fulfilment/edit?node=charge",
+    "new-flow": "/new-flow",
     inbox: `/inbox?task=${task?.id ?? ""}`,
     "dead-letters": "/dead-letters",
     "refused-events": `/refused-events?event=${refusal?.id ?? ""}`,
