@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,7 +38,6 @@ func (c *compiler) readHTTP(sh *shape) {
 		fields[field.attr("name")] = field
 	}
 	node.Kind, node.Type, node.Ref = definitions.Task, "http", c.readURL(sh, fields)
-	node.With = c.readRequest(fields)
 	if timeout := c.setting(fields, "requestTimeout"); timeout != "" {
 		milliseconds, err := strconv.ParseUint(timeout, 10, 32)
 		if node.Timeout = time.Duration(milliseconds) * time.Millisecond; err != nil {
@@ -47,43 +45,15 @@ func (c *compiler) readHTTP(sh *shape) {
 		}
 	}
 	node.ContinueOnError = isTrue(c.setting(fields, "ignoreException"))
+	node.With = append(c.readRequest(fields), c.readStatuses(node, fields)...)
 	node.Result = c.readResponse(node.ID, fields)
-	node.Classify = statusErrors(c.statuses(fields, "handleStatusCodes"))
-	// Every 4xx and 5xx fails, and a JSON body is always parsed.
-	c.statuses(fields, "failStatusCodes")
+	// A JSON body is always parsed, and no variable is transient.
 	fields.take("saveResponseVariableAsJson")
 	fields.take("saveResponseParametersTransient")
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		if field, text := fields.take(name); text != "" && !isFalse(text) && (name != "requestBodyEncoding" || !strings.EqualFold(text, "UTF-8")) {
 			c.fault(field, "the HTTP field %.80q is not supported", name)
 		}
-	}
-}
-
-var (
-	statusPattern = regexp.MustCompile(`^[45](\d\d|XX)$`)
-	// refusalPattern matches the http executor's error for a response: "GET host: 404 Not Found".
-	refusalPattern = regexp.MustCompile(`^\S+ \S+: ([45]\d\d)\b`)
-)
-
-func (c *compiler) statuses(fields httpFields, name string) []string {
-	field, text := fields.take(name)
-	statuses := strings.Fields(strings.ReplaceAll(strings.ToUpper(text), ",", " "))
-	for _, status := range statuses {
-		if !statusPattern.MatchString(status) {
-			c.fault(field, "%s can list statuses from 400 to 599, 4XX and 5XX, but not %.40q", name, status)
-		}
-	}
-	return statuses
-}
-
-// statusErrors gives handled statuses codes like HTTP404.
-func statusErrors(handled []string) func(string) string {
-	return func(message string) string {
-		if found := refusalPattern.FindStringSubmatch(message); found != nil && (slices.Contains(handled, found[1]) || slices.Contains(handled, found[1][:1]+"XX")) {
-			return "HTTP" + found[1]
-		}
-		return ""
 	}
 }
 
@@ -152,18 +122,4 @@ func escapeAsJSON(body *expression.Template) {
 			return string(encoded), err
 		}
 	}
-}
-
-func (c *compiler) readResponse(id string, fields httpFields) expression.Expr {
-	prefix := cmp.Or(c.setting(fields, "resultVariablePrefix"), id)
-	body := cmp.Or(c.setting(fields, "responseVariableName"), prefix+"ResponseBody")
-	whole := isTrue(c.setting(fields, "saveResponseParameters"))
-	return expression.Func(func(scope expression.Scope) (any, error) {
-		response := asObject(scope.Value("output"))
-		vars := map[string]any{body: response["body"]}
-		if whole {
-			vars[prefix+"ResponseStatusCode"], vars[prefix+"ResponseHeaders"] = response["status"], response["headers"]
-		}
-		return vars, nil
-	})
 }

@@ -109,14 +109,21 @@ func TestHTTPTask(t *testing.T) {
 			field("requestHeaders", "Content-Type: application/json&#10;Authorization: Bearer ${secrets.TOKEN}")) +
 			request("ignored", "/missing", field("ignoreException", "true")) +
 			request("handled", "/missing", field("handleStatusCodes", "4XX")) + boundary("b", "handled", `<errorEventDefinition errorRef="HTTP404"/>`) +
-			"start > put > ignored > handled \n b > end",
+			request("passes", "/missing", field("failStatusCodes", "400, 5XX")+field("saveResponseParameters", "true")) +
+			request("fails", "/missing", field("failStatusCodes", "3XX, 404")) +
+			"start > put > ignored > handled \n b > passes > fails",
 		input: `{"id": "a/../b?x=1#y", "note": "\", \"admin\": \"yes", "n": 9007199254740993}`,
 	})
-	var vars struct{ Reply json.RawMessage }
-	run := p.b.MustEnd(p.run, wire.Completed)
+	var vars struct {
+		Reply                                     json.RawMessage
+		IgnoredResponseBody, PassesResponseReason string
+		PassesResponseStatusCode                  int
+	}
+	run := p.b.MustEnd(p.run, wire.Failed)
+	require.Regexp(t, `"fails".* 404 `, run.Error)
 	require.NoError(t, json.Unmarshal(run.Variables, &vars))
 	require.Equal(t, `{"body":{"n":9007199254740993,"note":"re: \", \"admin\": \"yes","raw":"\", \"admin\": \"yes"},"request":"PUT /claims/a%2F..%2Fb%3Fx%3D1%23y"}`, string(vars.Reply))
-	require.Equal(t, wire.Completed, run.Nodes["b"].Status)
+	require.Equal(t, []any{"404 page not found\n", "Not Found", 404}, []any{vars.IgnoredResponseBody, vars.PassesResponseReason, vars.PassesResponseStatusCode})
 }
 
 func TestSmallAndLargeChangesToLargeVariables(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -106,7 +107,7 @@ func (e *Executor) send(request *http.Request, o *options) (*Response, error) {
 	span.SetAttributes(attribute.Int("http.response.status_code", response.StatusCode))
 	body, err := readBody(response, e.config.MaxResponse)
 	switch {
-	case response.StatusCode >= http.StatusBadRequest:
+	case response.StatusCode >= http.StatusBadRequest && !slices.Contains(o.Accept, response.StatusCode):
 		return nil, refusal(response, body, time.Now())
 	case o.Mode == call.Callback:
 		return nil, executors.ErrCallback

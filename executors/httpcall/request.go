@@ -20,6 +20,8 @@ type options struct {
 	call.Options
 	Method string                     `json:"method"`
 	Query  map[string]json.RawMessage `json:"query"`
+	// Accept lists the statuses from 400 up that are an output, and no failure.
+	Accept []int `json:"accept"`
 }
 
 func (e *Executor) newRequest(ctx context.Context, task *executors.Task, o *options) (*http.Request, error) {
