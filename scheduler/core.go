@@ -163,6 +163,8 @@ func (c *Core) apply(entry *wire.Entry) *wire.Reply {
 	switch {
 	case entry.Starts != nil:
 		return c.startAll(entry.Starts)
+	case entry.Command != nil && entry.Command.Hop != "":
+		return c.relay(entry.ID, entry.Command)
 	case entry.Command != nil:
 		return &wire.Reply{Error: c.command(entry.ID, entry.Command)}
 	case entry.Deploy != nil:

@@ -15,12 +15,12 @@ type Entry struct {
 	Reply string `json:"reply,omitempty"`
 	Actor *Actor `json:"actor,omitempty"`
 
-	Starts   []Start     `json:"starts,omitempty"`
-	Command  *Command    `json:"command,omitempty"`
-	Deploy   *Deploy     `json:"deploy,omitempty"`
-	Switch   *Switch     `json:"switch,omitempty"`
-	Draft    *Draft      `json:"draft,omitempty"`
-	Redrive  *DeadFilter `json:"redrive,omitempty"`
+	Starts  []Start     `json:"starts,omitempty"`
+	Command *Command    `json:"command,omitempty"`
+	Deploy  *Deploy     `json:"deploy,omitempty"`
+	Switch  *Switch     `json:"switch,omitempty"`
+	Draft   *Draft      `json:"draft,omitempty"`
+	Redrive *DeadFilter `json:"redrive,omitempty"`
 
 	// The rest are written by schedulers only.
 
@@ -101,6 +101,8 @@ type Command struct {
 	Groups   []string `json:"groups,omitempty"`
 	// To sends the run back or on to this node when a human task is completed.
 	To string `json:"to,omitempty"`
+	// Hop is set by Relay.
+	Hop Hop `json:"hop,omitempty"`
 }
 
 // Deploy adds a version of a flow, unless the content is that of the live one.
@@ -201,6 +203,7 @@ type Reply struct {
 	Exchange *Exchanged `json:"exchange,omitempty"`
 	Deployed *Deployed  `json:"deployed,omitempty"`
 	Draft    *Draft     `json:"draft,omitempty"`
+	Onward   *Onward    `json:"onward,omitempty"`
 	// Count is the number of dead letters that a redrive retried.
 	Count int `json:"count,omitempty"`
 	// Cursor is the last one that it looked at, if any.
