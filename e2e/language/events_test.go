@@ -3,11 +3,13 @@ package language
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 
+	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -94,10 +96,10 @@ func TestASetOfEventsOutlastsARestart(t *testing.T) {
 
 func TestAScheduleOutlastsARestart(t *testing.T) {
 	onBothStores(t, func(t *testing.T, r *rig) {
-		// The key lets only the first time after the restart start a run.
-		r.MustDeploy(`{flow: f, triggers: [{cron: "* * * * * *", timezone: Asia/Tokyo, key: once}], nodes: {a: {type: set}}}`)
+		r.MustDeploy(`{flow: f, triggers: [{cron: "* * * * * *", timezone: Asia/Tokyo}], nodes: {a: {type: set}}}`)
 		r.Restart()
-		r.MustEnd(r.awaitRuns("f", 1)[0], wire.Completed)
+		afterwards := wire.RunFilter{Status: wire.Completed, Since: time.Now()}
+		testbed.Eventually(t, "the schedule fires", func() bool { return r.search(afterwards) != nil })
 	})
 }
 
