@@ -66,7 +66,7 @@ func CheckID(id string) error {
 		return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) && !strings.ContainsRune("_-.", r)
 	}
 	if strings.Trim(id, ".") == "" || utf8.RuneCountInString(id) > MaxIDLength || strings.ContainsFunc(id, illegal) {
-		return fmt.Errorf("%.220q is not an id; use 1 to %d letters, digits, _, - and .", id, MaxIDLength)
+		return fmt.Errorf("%.220q is not an id; use 1 to %d letters, digits, _, - and .", id, MaxIDLength) //nolint:staticcheck // the dot is one of the characters
 	}
 	return nil
 }

@@ -68,11 +68,11 @@ func TestAFaultyFlowIsRefusedWithEveryFault(t *testing.T) {
 	onBothStores(t, func(t *testing.T, r *rig) {
 		_, err := r.Deploy(r.ctx, []byte(`flow: f
 nodes:
-  fetch: {type: set, wiht: 1}
+  fetch: {type: set, wtth: 1}
   fetch: {type: set}
   use: {type: set, needs: fecth, with: "${nodes.fetch}"}`))
 		require.IsType(t, definitions.Faults{}, err)
-		require.EqualError(t, err, `3:22: unknown key "wiht" in the node "fetch"; did you mean "with"?
+		require.EqualError(t, err, `3:22: unknown key "wtth" in the node "fetch"; did you mean "with"?
 4:3: "fetch" is repeated; it is already on line 3, so rename or remove one
 5:27: there is no node "fecth"; did you mean "fetch"?
 5:40: "fetch" is not an ancestor of "use", so it may not have run; add it to needs`)

@@ -68,7 +68,7 @@ func TestFiles(t *testing.T) {
 		"a misspelt key":   {"cases:\n- expcet: {}", `2:3: unknown key "expcet" in a case; did you mean "expect"?`},
 		"a misspelt node":  {"cases:\n- mocks: {fecth: {}}", `2:11: there is no node "fecth"; did you mean "fetch"?`},
 		"a misspelt step":  {"cases:\n- steps: [{singal: go}]", `2:11: "singal" is no kind of step; did you mean "signal"?`},
-		"a misspelt name":  {`{mocks: {fetch: {output: "${wiht}"}}, cases: [{}]}`, `1:26: unknown name "wiht"; did you mean "with"?`},
+		"a misspelt name":  {`{mocks: {fetch: {output: "${wtth}"}}, cases: [{}]}`, `1:26: unknown name "wtth"; did you mean "with"?`},
 		"a mock of a wait": {`cases: [{mocks: {go: {}}}]`, `1:18: "go" is a wait node, which no worker runs; use a step, or for a child flow, "children"`},
 		"no cases":         {`mocks: {}`, `1:1: a test file needs a list of "cases"`},
 		"a broken flow":    {`{flow: broken.yaml}`, `1:8: broken.yaml:1:46: there is no node "b"; did you mean "a"?`},
