@@ -96,9 +96,13 @@ func (e *Engine) Emit(event Event) error {
 
 // Do applies an action to a run, in the name of a user if one is given.
 func (e *Engine) Do(user string, command wire.Command) error {
+	return wire.Relay(command, func(command wire.Command) (*wire.Reply, error) { return e.command(user, command) })
+}
+
+func (e *Engine) command(user string, command wire.Command) (*wire.Reply, error) {
 	partition, err := partitionOf(command.Run)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	e.next()
 	// Under an id, a transition's verdict is kept while its guard runs.
@@ -109,14 +113,14 @@ func (e *Engine) Do(user string, command wire.Command) error {
 	if user != "" {
 		entry.Actor = &wire.Actor{Name: user}
 	}
-	_, err = e.Append(partition, entry)
+	reply, err := e.Append(partition, entry)
 	e.advanceUntil(func() bool {
 		if errors.Is(err, wire.Busy) {
-			_, err = e.Append(partition, entry)
+			reply, err = e.Append(partition, entry)
 		}
 		return !errors.Is(err, wire.Busy)
 	})
-	return err
+	return reply, err
 }
 
 // Signal gives data to the node of a run that waits for a name.
