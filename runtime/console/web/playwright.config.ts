@@ -3,6 +3,14 @@ import { execFileSync } from "node:child_process";
 
 const chromium = process.env.BRAID_CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
 
+const disabled = [
+  // The address bar's own pages cost as much to open as the console, and no test sees them.
+  "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,PreloadTopChromeWebUI",
+  // This list replaces Playwright's, so it repeats what uses the network or unsettles a test.
+  "AimEnabled,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,Translate",
+  "DestroyProfileOnBrowserClose,HttpsUpgrades,PaintHolding",
+];
+
 export default defineConfig({
   testDir: "tests",
   outputDir: "test-results/tests",
@@ -22,7 +30,11 @@ export default defineConfig({
     screenshot: "only-on-failure",
     launchOptions: {
       executablePath: chromium,
-      args: ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+      args: [
+        `--disable-features=${disabled.join()}`,
+        "--disable-background-networking",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+      ],
     },
   },
 });
