@@ -9,10 +9,12 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/engine"
+	"github.com/braidflow/braid/runtime/wire"
 )
 
 func TestTLSAndCredentialsOnBothServers(t *testing.T) {
@@ -127,22 +129,47 @@ func TestRedisClusterLosesOneNodesDataAndThenAMaster(t *testing.T) {
 	tally.requireOnceEach(t, 2*len(runs))
 }
 
+// rememberKeys copies a Redis's keys at one moment, and returns what puts them back.
+func rememberKeys(t *testing.T, server *redis.Client) (putBack func()) {
+	ctx := t.Context()
+	testbed.Eventually(t, "it holds every partition", func() bool { return server.DBSize(ctx).Val() == 3*wire.Partitions })
+	dumps, reading := map[string]*redis.StringCmd{}, server.TxPipeline()
+	for _, key := range server.Keys(ctx, "*").Val() {
+		dumps[key] = reading.Dump(ctx, key)
+	}
+	_, err := reading.Exec(ctx)
+	require.NoError(t, err)
+	return func() {
+		writing := server.TxPipeline()
+		for key, dump := range dumps {
+			writing.RestoreReplace(ctx, key, 0, dump.Val())
+		}
+		_, err := writing.Exec(ctx)
+		require.NoError(t, err)
+	}
+}
+
 func TestSentinelFailsOverToAReplicaThatIsBehind(t *testing.T) {
 	t.Parallel()
 	master := testbed.StartRedis(t)
-	replication := testbed.StartProxy(t, master.Addr)
 	replica := testbed.StartRedis(t, "--replicaof", "127.0.0.1", master.Port)
 	replica.AwaitFollowing()
 	sentinel := testbed.StartSentinel(t, master)
 	require.Contains(t, startRefused(t, engine.Config{Redis: sentinel.URL}), "master_name")
-	config, tally := withTally(engine.Config{Redis: sentinel.URL + "?master_name=main"})
-	b := testbed.Start(t, config)
+	toSentinel := testbed.StartProxy(t, sentinel.Addr)
+	config, tally := withTally(engine.Config{Redis: "redis://" + toSentinel.Addr() + "?master_name=main"})
+	b, successor := testbed.Start(t, config), replica.Client()
 	runs := parkRuns(b)
-
-	defer replication.Freeze()()
-	require.NoError(t, replica.Client().Do(t.Context(), "REPLICAOF", "127.0.0.1", replication.Addr()[len("127.0.0.1:"):]).Err())
+	goBack := rememberKeys(t, successor)
 	runs = append(runs, parkRuns(b)...)
+
+	// Braid hears of the new master only once that has lost the later runs.
+	thaw := toSentinel.Freeze()
+	defer thaw()
 	master.Kill()
+	testbed.Eventually(t, "the replica is promoted", func() bool { return successor.InfoMap(t.Context(), "replication").Item("Replication", "role") == "master" })
+	goBack()
+	thaw()
 	finishParked(t, b, runs)
 	tally.requireOnceEach(t, 2*len(runs))
 }

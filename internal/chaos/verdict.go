@@ -8,14 +8,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -43,10 +44,10 @@ func judge(ctx context.Context, l *load, dir string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	j.compare(l.jobs, runs, completed)
 	if err := l.readBack(ctx, j, runs); err != nil {
 		return err
 	}
+	j.compare(l.jobs, len(runs), completed)
 	fmt.Fprintf(out, "\n%d runs, children included; %d handler calls, of which %d were repeats; %d requests were told to try again\n", len(runs), j.calls, j.repeats, l.repeats.Load())
 	if j.findings != nil {
 		return fmt.Errorf("%d findings, among them:\n%s", len(j.findings), strings.Join(j.findings[:min(len(j.findings), 20)], "\n"))
@@ -90,9 +91,8 @@ func (l *load) awaitCompletions(ctx context.Context) (map[string]string, error) 
 	return outputs, context.Cause(ctx)
 }
 
-// list returns the status of every run of a job.
-func (l *load) list(ctx context.Context) (map[string]wire.Status, error) {
-	runs := map[string]wire.Status{}
+// list returns the ids of all the jobs' runs.
+func (l *load) list(ctx context.Context) (runs []string, err error) {
 	for _, flow := range slices.Concat(l.parents[:], l.children[:]) {
 		for filter, more := (wire.RunFilter{Flow: flow, Page: wire.Page{Limit: wire.MaxLimit}}), true; more; more = filter.Cursor != "" {
 			page, next, err := l.Runs(ctx, filter)
@@ -100,7 +100,7 @@ func (l *load) list(ctx context.Context) (map[string]wire.Status, error) {
 				return nil, err
 			}
 			for _, run := range page {
-				runs[run.ID] = run.Status
+				runs = append(runs, run.ID)
 			}
 			filter.Cursor = next
 		}
@@ -108,11 +108,11 @@ func (l *load) list(ctx context.Context) (map[string]wire.Status, error) {
 	return runs, nil
 }
 
-func (j *journal) compare(jobs int, runs map[string]wire.Status, completed map[string]string) {
+func (j *journal) compare(jobs, runs int, completed map[string]string) {
 	for job := range jobs {
 		for _, id := range []stepID{{job, "last"}, {job, "child"}} {
-			if s := j.steps[id]; s == nil || runs[s.run] == "" {
-				j.find("lost or stuck: %s of job %d has no call or no run", id.name, job)
+			if s := j.steps[id]; s == nil {
+				j.find("lost or stuck: %s of job %d has no call", id.name, job)
 			} else if output, told := completed[s.run]; told {
 				j.take(id, output, "the event of "+s.run)
 			} else {
@@ -120,40 +120,46 @@ func (j *journal) compare(jobs int, runs map[string]wire.Status, completed map[s
 			}
 		}
 	}
-	if len(runs) != 2*jobs {
-		j.find("lost or twice: there are %d runs in place of %d", len(runs), 2*jobs)
+	if runs != 2*jobs {
+		j.find("lost or twice: there are %d runs in place of %d", runs, 2*jobs)
 	}
 }
 
 // readBack checks each run as a user would read it, which for most is from the archive.
-func (l *load) readBack(ctx context.Context, j *journal, runs map[string]wire.Status) error {
-	var stuck []string
+func (l *load) readBack(ctx context.Context, j *journal, runs []string) error {
+	var mutex sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(64)
 	// In this order, neighbours share a chunk of the archive.
-	for _, id := range slices.Sorted(maps.Keys(runs)) {
-		if runs[id] != wire.Completed {
-			explanation, err := l.Explain(ctx, id)
-			text, _ := json.Marshal(explanation)
-			stuck = append(stuck, fmt.Sprintf("stuck: %s is %s: %s %v", id, runs[id], text, err))
-			continue
-		}
-		run, err := l.Get(ctx, id)
-		if errors.Is(err, wire.NotFound) {
-			j.find("lost: %v", err)
-			continue
-		}
-		var input call
-		var output string
-		if err != nil {
-			return err
-		} else if err := errors.Join(json.Unmarshal(run.Input, &input), json.Unmarshal(run.Output, &output)); err != nil {
-			return err
-		}
-		name := "last"
-		if run.Parent != "" {
-			name = "child"
-		}
-		j.take(stepID{input.Job, name}, output, "the output of "+id)
+	for _, id := range slices.Sorted(slices.Values(runs)) {
+		group.Go(func() error {
+			run, err := l.Get(ctx, id)
+			if err != nil {
+				return fmt.Errorf("cannot read the run %s back: %w", id, err)
+			}
+			mutex.Lock()
+			defer mutex.Unlock()
+			return j.checkRun(run)
+		})
 	}
-	j.findings = append(stuck, j.findings...)
+	return group.Wait()
+}
+
+func (j *journal) checkRun(run *wire.Run) error {
+	if run.Status != wire.Completed {
+		nodes, err := json.Marshal(run.Nodes)
+		j.find("stuck: %s is %s: %s", run.ID, run.Status, nodes)
+		return err
+	}
+	var input call
+	var output string
+	if err := errors.Join(json.Unmarshal(run.Input, &input), json.Unmarshal(run.Output, &output)); err != nil {
+		return err
+	}
+	name := "last"
+	if run.Parent != "" {
+		name = "child"
+	}
+	j.take(stepID{input.Job, name}, output, "the output of "+run.ID)
 	return nil
 }
