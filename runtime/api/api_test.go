@@ -11,7 +11,9 @@ import (
 
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/api"
+	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/console"
+	"github.com/braidflow/braid/runtime/link"
 )
 
 func page(text string) http.Handler {
@@ -102,7 +104,20 @@ func TestDrainingAnswersThoseWhoWait(t *testing.T) {
 	s.get("/readyz").refused(503, "stopping")
 }
 
-func TestAnUnreachableSchedulerIsRefusedForNow(t *testing.T) {
+func TestAnAbsentSchedulerIsNamed(t *testing.T) {
+	t.Parallel()
+	braid := open(t, api.Config{}).braid
+	elsewhere, err := link.Dial(braid.NATSURL, "nobody")
+	require.NoError(t, err)
+	defer elsewhere.Close()
+	s := serve(t, braid, api.Config{Client: client.New(elsewhere)})
+	start, fetch := s.later("/v1/flows/echo/runs", ""), s.later("/v1/tasks/fetch", `{"type": "job"}`)
+	for _, answer := range []reply{s.get("/v1/runs"), <-start, <-fetch} {
+		require.Equal(t, "1", answer.refused(503, "is braid serve running").header.Get("Retry-After"))
+	}
+}
+
+func TestALostConnectionIsRefusedForNow(t *testing.T) {
 	t.Parallel()
 	s := open(t, api.Config{}, echoFlow)
 	run := s.start("echo", "")

@@ -42,7 +42,6 @@ func TestEventsStartRunsOnce(t *testing.T) {
 	}
 	s.post("/v1/events/unwanted", "").is(202)
 	s.post(echoEvent, `{"n": 5}`).is(202)
-	// The reads wait for the events that came before them.
 	require.ElementsMatch(t, []string{`{"n":1}`, `{"n":2}`, `{"n":3}`, `{"n":4}`, `{"n":5}`}, s.echoed())
 
 	s.post(echoEvent, `{"n"`).refused(400, "not JSON")
@@ -56,12 +55,22 @@ func TestEventsStartRunsOnce(t *testing.T) {
 	s.with("Content-Type", "application/cloudevents-batch+json").post(echoEvent, "[]").refused(415, "batch")
 }
 
+func TestAReadShowsTheEventsBeforeIt(t *testing.T) {
+	t.Parallel()
+	s := open(t, api.Config{}, echoFlow)
+	for n := 1; n <= 50; n++ {
+		s.post(echoEvent, "").is(202)
+		s.post("/v1/events/unwanted", "").is(202)
+		require.Len(t, s.runsOf("echo"), n)
+	}
+}
+
 func TestARefusedEventIsListed(t *testing.T) {
 	t.Parallel()
 	s := open(t, api.Config{}, `{flow: typed, inputs: {id: {type: integer}}, triggers: [{event: typed}], nodes: {a: {type: set}}}`)
 	s.get("/v1/refused-events").has(`"events":[]`)
 	s.post("/v1/events/typed", `{"id": "seven"}`).is(202)
-	testbed.Eventually(t, "the event is listed", func() bool { return strings.Contains(s.get("/v1/refused-events?limit=1").body, "seven") })
+	s.get("/v1/refused-events?limit=1").has("seven")
 }
 
 func TestTheTraceReachesTheTask(t *testing.T) {

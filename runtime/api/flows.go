@@ -94,7 +94,8 @@ func (s *Server) deploy(c *call, params *deployParams, source file) (*deployment
 // hintAtCurl names the likely cause of the faults of a file that came as curl -d sends it.
 func hintAtCurl(c *call, source file, err error) error {
 	refused := problemOf(err)
-	if refused.Errors != nil && !bytes.Contains(source, []byte("\n")) && c.request.Header.Get("Content-Type") == "application/x-www-form-urlencoded" {
+	oneLine := len(source) > 0 && !bytes.Contains(source, []byte("\n"))
+	if refused.Errors != nil && oneLine && c.request.Header.Get("Content-Type") == "application/x-www-form-urlencoded" {
 		refused.Detail = "the file came as one line: curl -d drops line ends, so send it with --data-binary @FILE. As it is, " + refused.Detail
 	}
 	return refused

@@ -57,12 +57,13 @@ func TestDeployingAndSwitchingVersions(t *testing.T) {
 func TestFaultsHavePositions(t *testing.T) {
 	t.Parallel()
 	s := open(t, api.Config{})
-	const broken = "flow: broken\nnodes:\n  a: {type: set, needs: b}\n  c: {type: set, wiht: 1}\n"
+	const broken = "flow: broken\nnodes:\n  a: {type: set, needs: b}\n  c: {type: set, whith: 1}\n"
 	faults := read[struct{ Errors definitions.Faults }](s.post("/v1/flows", broken).refused(422, "3:")).Errors
 	require.Len(t, faults, 2)
 	require.Equal(t, []int{4, 18}, []int{faults[1].Line, faults[1].Column})
 	require.Equal(t, faults, read[struct{ Errors definitions.Faults }](s.post("/v1/validate", broken).is(200).has(`"valid":false`)).Errors)
 	s.post("/v1/flows", "").refused(422, "1:1")
+	require.NotContains(t, s.with("Content-Type", "application/x-www-form-urlencoded").post("/v1/flows", "").body, "curl")
 	s.post("/v1/flows", strings.Repeat("#", definitions.MaxFileSize+1)).refused(413, "limit")
 }
 

@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -45,7 +46,7 @@ func open(t testing.TB, config api.Config, flows ...string) site {
 
 func serve(t testing.TB, braid *testbed.Braid, config api.Config) site {
 	t.Helper()
-	config.Client, config.Ready = braid.Client, braid.Ready
+	config.Client, config.Ready = cmp.Or(config.Client, braid.Client), braid.Ready
 	server, err := api.New(config)
 	require.NoError(t, err)
 	s := site{t: t, braid: braid, server: server, http: httptest.NewServer(server)}

@@ -30,8 +30,7 @@ func (c *Client) Do(ctx context.Context, command wire.Command) error {
 	}
 	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
 		_, err = c.change(ctx, partition, subject, entry)
-		refused, _ := errors.AsType[*wire.Error](err)
-		if waited := time.Since(began); refused == nil || !(refused.Code == wire.Busy && waited < link.Patience || refused.Soon && waited < settling) {
+		if !worthRepeating(err, time.Since(began)) {
 			return err
 		}
 		select {
@@ -40,6 +39,12 @@ func (c *Client) Do(ctx context.Context, command wire.Command) error {
 			return err
 		}
 	}
+}
+
+// worthRepeating reports whether a refusal is due to work that is about to end.
+func worthRepeating(err error, waited time.Duration) bool {
+	refused, ok := errors.AsType[*wire.Error](err)
+	return ok && (refused.Code == wire.Busy && waited < link.Patience || refused.Soon && waited < settling)
 }
 
 func (c *Client) doWith(ctx context.Context, command wire.Command, data any) (err error) {
