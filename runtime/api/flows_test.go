@@ -57,7 +57,7 @@ func TestDeployingAndSwitchingVersions(t *testing.T) {
 func TestFaultsHavePositions(t *testing.T) {
 	t.Parallel()
 	s := open(t, api.Config{})
-	const broken = "flow: broken\nnodes:\n  a: {type: set, needs: b}\n  c: {type: set, whith: 1}\n"
+	const broken = "flow: broken\nnodes:\n  a: {type: set, needs: b}\n  c: {type: set, extra: 1}\n"
 	faults := read[struct{ Errors definitions.Faults }](s.post("/v1/flows", broken).refused(422, "3:")).Errors
 	require.Len(t, faults, 2)
 	require.Equal(t, []int{4, 18}, []int{faults[1].Line, faults[1].Column})
