@@ -121,7 +121,8 @@ func (r *run) throw(s *step, node *definitions.Node) {
 		return
 	}
 	code := cmp.Or(node.Code, "error")
-	r.fail(s, fault{code: code, message: fmt.Sprintf("the error %q was thrown", code)})
+	message, _ := r.decoded(s.With).(string)
+	r.fail(s, fault{code: code, message: cmp.Or(message, fmt.Sprintf("the error %q was thrown", code))})
 }
 
 // catch gives a business error to the nearest boundary or standby that takes it.

@@ -59,6 +59,9 @@ var refused = map[string]string{
 	"<endEvent id='x'><compensateEventDefinition activityRef='s'/></endEvent>":                "no activity",
 	"<intermediateThrowEvent id='x'><linkEventDefinition name='l'/></intermediateThrowEvent>": "catches the link",
 
+	"<userTask id='x' f:assignee='${authenticatedUserId}'/>":                                                                     "initiator",
+	"<task id='t'/><sequenceFlow id='x' sourceRef='s' targetRef='t'><conditionExpression f:resource='a.groovy'/></sequenceFlow>": "resource",
+
 	extended("userTask", "", "<f:taskListener event='create' class='a'/>"):                "taskListener",
 	extended("endEvent", "", "<f:executionListener class='a'/>"):                          "executionListener",
 	extended("task", "", "<x:onEntry-script/>"):                                           "onEntry-script",
@@ -161,6 +164,10 @@ func TestStartTimers(t *testing.T) {
 		"<timeCycle>R9/PT1H/2027-03-10T14:30:00Z</timeCycle>":           "10T13 10T14",
 		"<timeCycle f:endDate='2027-03-10T13:30:00'>R/PT1H</timeCycle>": "10T13",
 		"<timeCycle>0 0 9 ? * 2,6 *</timeCycle>":                        "12T09 15T09 19T09",
+		"<timeDate>2027-03-11T09:00</timeDate>":                         "11T09",
+		"<timeDate>2027-03-11T09:00:00.000+0100</timeDate>":             "11T08",
+		"<timeDate>2027-03-11T09:00+01:00[Europe/Paris]</timeDate>":     "11T08",
+		"<timeCycle>R-1/2027-03-12T00:00-05/P1D</timeCycle>":            "12T05 13T05 14T05",
 		"<timeCycle>0 0 0/8 * * ?</timeCycle>":                          "10T16 11T00 11T08",
 	} {
 		assert.Equal(t, want, firings(t, setting, since, "02T15"), setting)
@@ -182,10 +189,14 @@ func firings(t *testing.T, setting string, since time.Time, layout string) strin
 func TestMonthsAndYearsFollowTheCalendar(t *testing.T) {
 	since := time.Date(2027, 1, 31, 12, 0, 0, 0, time.UTC)
 	for setting, want := range map[string]string{
-		"<timeDuration>P1M</timeDuration>":         "2027-02-28T12",
-		"<timeDuration>P1Y1M1DT1H</timeDuration>":  "2028-03-01T13",
-		"<timeCycle>R3/P1M</timeCycle>":            "2027-02-28T12 2027-03-31T12 2027-04-30T12",
-		"<timeCycle>R3/2026-06-01/P1Y</timeCycle>": "2027-06-01T00 2028-06-01T00",
+		"<timeDuration>P1M</timeDuration>":             "2027-02-28T12",
+		"<timeDuration>P1Y1M1DT1H</timeDuration>":      "2028-03-01T13",
+		"<timeCycle>0 0 9 L * ?</timeCycle>":           "2027-02-28T09 2027-03-31T09 2027-04-30T09",
+		"<timeCycle>0 0 9 ? * 6#3</timeCycle>":         "2027-02-19T09 2027-03-19T09 2027-04-16T09",
+		"<timeCycle>0 0 9 ? * 6L</timeCycle>":          "2027-02-26T09 2027-03-26T09 2027-04-30T09",
+		"<timeCycle>0 0 9 1 1 ? 2029,2040</timeCycle>": "2029-01-01T09 2040-01-01T09",
+		"<timeCycle>R3/P1M</timeCycle>":                "2027-02-28T12 2027-03-31T12 2027-04-30T12",
+		"<timeCycle>R3/2026-06-01/P1Y</timeCycle>":     "2027-06-01T00 2028-06-01T00",
 	} {
 		assert.Equal(t, want, firings(t, setting, since, "2006-01-02T15"), setting)
 	}

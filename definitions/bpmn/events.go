@@ -141,6 +141,9 @@ func (c *compiler) readThrow(sh *shape) bool {
 	case kind == "link" && !ends:
 	case kind == "error" && ends:
 		node.Kind, node.Code = definitions.Throw, c.errorCode(event, localID(event.attr("errorRef")))
+		if message := cmp.Or(event.vendor("errorMessage"), c.lookUp(event.attr("errorRef"), "error").vendor("errorMessage")); message != "" {
+			node.With = c.template(event, message)
+		}
 	case kind == "terminate" && ends:
 		node.Kind, node.TerminateAll = definitions.Terminate, isTrue(event.vendor("terminateAll"))
 		if isTrue(event.vendor("terminateMultiInstance")) && !node.TerminateAll {

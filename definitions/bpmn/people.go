@@ -69,7 +69,7 @@ func (c *compiler) readUserTask(sh *shape) {
 		data.members = expression.Object{{Key: "formKey", Value: caption(key)}}
 	}
 	with := expression.Object{
-		{Key: "assignee", Value: c.template(sh.element, assignee)},
+		{Key: "assignee", Value: c.assignee(sh, assignee)},
 		{Key: "users", Value: candidates["user"]},
 		{Key: "groups", Value: candidates["group"]},
 		{Key: "data", Value: data.ofVariables(sh.collections)},
@@ -85,6 +85,14 @@ func (c *compiler) readUserTask(sh *shape) {
 	if form := c.readForm(sh.element); form != nil {
 		node.Form, node.Result = form.fields, form.result(false)
 	}
+}
+
+// assignee also reads the word that Flowable's and Activiti's modellers write for whoever started the run.
+func (c *compiler) assignee(sh *shape, text string) expression.Expr {
+	if text != "$INITIATOR" {
+		return c.template(sh.element, text)
+	}
+	return expression.Func(func(scope expression.Scope) (any, error) { return asObject(scope.Value("run"))["initiator"], nil })
 }
 
 func (c *compiler) resource(role *element) string {

@@ -36,7 +36,7 @@ func parseTimer(kind, text, end string) (t timer, err error) {
 	switch {
 	case kind != "timeCycle":
 		var delay period
-		at, notTime := definitions.ParseTime(text)
+		at, notTime := parseTime(text)
 		if notTime != nil {
 			if delay, err = parsePeriod(text); err != nil {
 				return t, fmt.Errorf("%.80q is neither a duration, like PT5M, nor a time, like 2027-03-14T09:00:00Z", text)
@@ -49,12 +49,12 @@ func parseTimer(kind, text, end string) (t timer, err error) {
 		t, err = parseRepeat(text)
 	}
 	if end != "" && err == nil {
-		t.end, err = definitions.ParseTime(end)
+		t.end, err = parseTime(end)
 	}
 	return t, err
 }
 
-var repeatPattern = regexp.MustCompile(`^(?:R(\d{0,9})/)?(?:([^P/][^/]*)/)?(P[^/]+)(?:/([^/]+))?$`)
+var repeatPattern = regexp.MustCompile(`^(?:R(?:-1|(\d{0,9}))/)?(?:([^P/][^/]*)/)?(P[^/]+)(?:/([^/]+))?$`)
 
 func parseRepeat(text string) (t timer, err error) {
 	parts := repeatPattern.FindStringSubmatch(text)
@@ -73,29 +73,13 @@ func parseRepeat(text string) (t timer, err error) {
 	}
 	var first time.Time
 	if parts[2] != "" {
-		first, err = definitions.ParseTime(parts[2])
+		first, err = parseTime(parts[2])
 	}
 	if parts[4] != "" && err == nil {
-		t.end, err = definitions.ParseTime(parts[4])
+		t.end, err = parseTime(parts[4])
 	}
 	t.schedule = every.schedule(first, t.count)
 	return t, err
-}
-
-var weekdayPattern = regexp.MustCompile(`(^|[,-])[1-7]`)
-
-// parseQuartz reads six or seven fields, with seconds first and Sunday as 1. They are in UTC.
-func parseQuartz(text string) (definitions.Schedule, error) {
-	fields := strings.Fields(text)
-	if len(fields) == 7 && fields[6] == "*" {
-		fields = fields[:6]
-	}
-	if len(fields) == 6 {
-		fields[5] = weekdayPattern.ReplaceAllStringFunc(fields[5], func(day string) string {
-			return day[:len(day)-1] + string(day[len(day)-1]-1)
-		})
-	}
-	return definitions.ParseCron(strings.Join(fields, " "), time.UTC)
 }
 
 // timerOf returns how to work out an event's timer, and the timer itself if no variable goes into it.
@@ -160,9 +144,9 @@ func (c *compiler) readTimer(event *element, node *definitions.Node) {
 	})
 }
 
-// readDue gives a user task's due date as a time, or as it is if it is no period.
+// readDue gives a user task's due date as a time, or as it is if it cannot be read.
 func (c *compiler) readDue(at *element, text string) expression.Expr {
-	if _, err := definitions.ParseMoment(text, time.Time{}); !hasExpression(text) {
+	if _, err := parseTimer("timeDate", text, ""); !hasExpression(text) {
 		c.check(at, err)
 	}
 	due := c.template(at, text)
@@ -171,6 +155,8 @@ func (c *compiler) readDue(at *element, text string) expression.Expr {
 		if delay, notPeriod := parsePeriod(text); notPeriod == nil {
 			now, _ := scope.Value("now").(time.Time)
 			text = delay.after(now, 1).Format(time.RFC3339Nano)
+		} else if at, notTime := parseTime(text); notTime == nil {
+			text = at.Format(time.RFC3339Nano)
 		}
 		return text, err
 	})

@@ -10,7 +10,7 @@ var (
 	actingAttributes = strings.Fields(`class delegateExpression expression type topic skipExpression triggerable collection
 		initiator businessCalendarName signalExpression messageExpression terminateMultiInstance variableMappingClass
 		variableMappingDelegateExpression caseRef decisionRef idVariableName taskIdVariableName taskCompleterVariableName
-		useLocalScopeForResultVariable useLocalScopeForOutParameters errorVariableLocalScope`)
+		useLocalScopeForResultVariable useLocalScopeForOutParameters errorVariableLocalScope resource`)
 	actingExtensions = strings.Fields(`in out inputOutput connector mapException script collection variableAggregation eventType
 		errorEventDefinition httpRequestHandler httpResponseHandler externalWorkerInParameter externalWorkerOutParameter`)
 	actingElements = strings.Fields(`transformation assignment loopDataOutputRef complexBehaviorDefinition resourceParameterBinding

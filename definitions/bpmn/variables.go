@@ -134,11 +134,16 @@ func (c *compiler) readMappings(elements []*element, all bool) mapping {
 func (c *compiler) readDataObjects(container *element) expression.Expr {
 	values := map[string]any{}
 	for _, object := range container.all("dataObject") {
+		name, declared := cmp.Or(object.attr("name"), object.attr("id")), fieldTypes[localID(object.attr("itemSubjectRef"))]
 		given := object.extension("value")
 		if given == nil {
+			// One with no type either is only a drawing.
+			if declared != "" {
+				values[name] = nil
+			}
 			continue
 		}
-		fieldType := cmp.Or(fieldTypes[localID(object.attr("itemSubjectRef"))], "string")
+		fieldType := cmp.Or(declared, "string")
 		value, ok := definitions.Convert(given.text, fieldType)
 		if fieldType == "object" {
 			decoded, err := expression.Decode([]byte(given.text))
@@ -147,7 +152,7 @@ func (c *compiler) readDataObjects(container *element) expression.Expr {
 		if given.text == "" && fieldType != "string" {
 			value, ok = nil, true
 		}
-		if values[cmp.Or(object.attr("name"), object.attr("id"))] = value; !ok {
+		if values[name] = value; !ok {
 			c.fault(given, "%.80q is not of the type %s", given.text, fieldType)
 		}
 	}

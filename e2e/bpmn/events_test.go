@@ -89,7 +89,7 @@ func TestStartEvents(t *testing.T) {
 	b.MustDeploy(document("starts", tag("startEvent", "start", `f:initiator="who"`, "")+tag("userTask", "a", `f:assignee="${who}"`, "")+
 		tag("startEvent", "m", "", paid)+tag("startEvent", "s", "", signal("alarm"))+tag("startEvent", "t", "", timer("Cycle", "R2/PT0.02S"))+
 		tag("startEvent", "past", "", timer("Date", "2020-01-01T00:00:00"))+
-		"start > a \n m > byMessage \n s > bySignal \n t > byTimer \n past > byDate"))
+		assigned("own", "$INITIATOR", "")+"start > a \n start > own \n m > byMessage \n s > bySignal \n t > byTimer \n past > byDate"))
 	_, err := b.Start(client.WithActor(t.Context(), wire.Actor{Name: "employee-1"}), client.Start{Flow: "starts"})
 	require.NoError(t, err)
 	b.MustStart("starts", nil)
@@ -97,7 +97,7 @@ func TestStartEvents(t *testing.T) {
 	b.MustEnd(b.MustStart("sender", map[string]any{"order": 7}), wire.Completed)
 
 	everyRun := &play{b: b}
-	everyRun.awaitOpen(t, []string{"a@", "a@employee-1", "byDate", "byMessage", "bySignal", "byTimer", "byTimer"})
+	everyRun.awaitOpen(t, []string{"a@", "a@employee-1", "byDate", "byMessage", "bySignal", "byTimer", "byTimer", "own@", "own@employee-1"})
 	run, _, _ := wire.ParseItemID(everyRun.item(t, "byMessage"))
 	require.JSONEq(t, `{"order": 7}`, string(b.MustGet(run).Variables))
 }

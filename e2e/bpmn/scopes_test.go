@@ -23,6 +23,17 @@ var scopeStories = []story{{
 	model:  service("w", "late", "") + boundary("b", "w", `<errorEventDefinition errorRef="late" c:errorMessageVariable="why"/>`) + "start > w \n b > end",
 	script: `completed; vars {"why": "the parcel is late"}`,
 }, {
+	name: "an error carries its message",
+	model: sub("s", end("e", `<errorEventDefinition errorRef="late" c:errorMessage="${days} days late"/>`)+"start2 > e") +
+		boundary("b", "s", `<errorEventDefinition c:errorMessageVariable="why"/>`) + "start > s \n b > end",
+	input:  `{"days": 2}`,
+	script: `completed; vars {"days": 2, "why": "2 days late"}`,
+}, {
+	name:   "a data object with no value stays in its sub-process",
+	model:  sub("s", `<dataObject id="d" name="x" itemSubjectRef="xsd:int"/>`+compute("w", "x", "x + 5")+"start2 > w") + "start > s",
+	input:  `{"x": 1}`,
+	script: `completed; vars {"x": 1}`,
+}, {
 	name:   "a technical failure is no business error",
 	model:  service("w", "breaksOnce", "") + boundary("b", "w", anyError) + "start > w \n b > wrong",
 	script: "failed it broke; open",

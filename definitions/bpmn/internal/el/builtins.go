@@ -14,6 +14,8 @@ import (
 type builtin struct {
 	arguments int
 	call      func(values []any) (any, error)
+	// onNull is set for a method that answers for null, where any other gives null.
+	onNull bool
 }
 
 const oneOrMore = -1
@@ -34,20 +36,20 @@ var functions = byAlias(map[string]builtin{
 	"isEmpty empty":       onValue(func(v any) any { return isEmpty(v) }),
 	"isNotEmpty notEmpty": onValue(func(v any) any { return !isEmpty(v) }),
 	"base64":              onText(func(text string) any { return base64.StdEncoding.EncodeToString([]byte(text)) }),
-	"getOrDefault": {1, func(v []any) (any, error) {
+	"getOrDefault": {arguments: 1, call: func(v []any) (any, error) {
 		if v[0] == nil {
 			return v[1], nil
 		}
 		return v[0], nil
 	}},
-	"contains containsAll": {oneOrMore, func(v []any) (any, error) {
+	"contains containsAll": {arguments: oneOrMore, call: func(v []any) (any, error) {
 		return !slices.ContainsFunc(v[1:], func(part any) bool { return !contains(v[0], part) }), nil
 	}},
-	"containsAny": {oneOrMore, func(v []any) (any, error) {
+	"containsAny": {arguments: oneOrMore, call: func(v []any) (any, error) {
 		return slices.ContainsFunc(v[1:], func(part any) bool { return contains(v[0], part) }), nil
 	}},
-	"equals eq":                              {1, func(v []any) (any, error) { return same(v[0], v[1]), nil }},
-	"notEquals ne":                           {1, func(v []any) (any, error) { return v[0] != nil && !same(v[0], v[1]), nil }},
+	"equals eq":                              {arguments: 1, call: func(v []any) (any, error) { return same(v[0], v[1]), nil }},
+	"notEquals ne":                           {arguments: 1, call: func(v []any) (any, error) { return v[0] != nil && !same(v[0], v[1]), nil }},
 	"lowerThan lessThan lt":                  operator("<"),
 	"lowerThanOrEquals lessThanOrEquals lte": operator("<="),
 	"greaterThan gt":                         operator(">"),
@@ -56,12 +58,12 @@ var functions = byAlias(map[string]builtin{
 
 // methods are those of Java's strings, collections and maps, and of JSON nodes.
 var methods = byAlias(map[string]builtin{
-	"size length":                           {0, size},
+	"size length":                           {arguments: 0, call: size},
 	"isEmpty":                               functions["isEmpty"],
 	"equals":                                functions["equals"],
-	"contains containsKey has":              {1, func(v []any) (any, error) { return contains(v[0], v[1]), nil }},
-	"get path prop":                         {1, func(v []any) (any, error) { return member(v[0], v[1]) }},
-	"compareTo":                             {1, func(v []any) (any, error) { return compare(v[0], v[1]) }},
+	"contains containsKey has":              {arguments: 1, call: func(v []any) (any, error) { return contains(v[0], v[1]), nil }},
+	"get path prop":                         {arguments: 1, call: func(v []any) (any, error) { return member(v[0], v[1]) }},
+	"compareTo":                             {arguments: 1, call: func(v []any) (any, error) { return compare(v[0], v[1]) }},
 	"toString asText textValue stringValue": onText(func(text string) any { return text }),
 	"toLowerCase":                           onText(func(text string) any { return strings.ToLower(text) }),
 	"toUpperCase":                           onText(func(text string) any { return strings.ToUpper(text) }),
@@ -69,10 +71,20 @@ var methods = byAlias(map[string]builtin{
 	"startsWith":                            onTexts(func(a, b string) any { return strings.HasPrefix(a, b) }),
 	"endsWith":                              onTexts(func(a, b string) any { return strings.HasSuffix(a, b) }),
 	"equalsIgnoreCase":                      onTexts(func(a, b string) any { return strings.EqualFold(a, b) }),
+	"isBlank":                               onText(func(text string) any { return strings.TrimSpace(text) == "" }),
+	"indexOf":                               {arguments: 1, call: indexOf},
+	"substring":                             {arguments: oneOrMore, call: substring},
+	"hasNonNull":                            {arguments: 1, call: hasNonNull},
+	"isNull isMissingNode":                  isKind(func(v any) bool { return v == nil }),
+	"isObject":                              isKind(is[map[string]any]),
+	"isArray":                               isKind(is[[]any]),
+	"isTextual isString":                    isKind(is[string]),
+	"isBoolean":                             isKind(is[bool]),
+	"isNumber":                              isKind(isNumber),
 	"concat":                                operator("+="),
-	"asBoolean booleanValue boolValue":      {0, func(v []any) (any, error) { return toBoolean(v[0]) }},
-	"asDouble doubleValue floatValue numberValue":  {0, func(v []any) (any, error) { return toNumber(v[0]) }},
-	"asInt asLong intValue longValue integerValue": {0, truncate},
+	"asBoolean booleanValue boolValue":      {arguments: 0, call: func(v []any) (any, error) { return toBoolean(v[0]) }},
+	"asDouble doubleValue floatValue numberValue":  {arguments: 0, call: func(v []any) (any, error) { return toNumber(v[0]) }},
+	"asInt asLong intValue longValue integerValue": {arguments: 0, call: truncate},
 })
 
 var makeList = builtin{call: func(values []any) (any, error) { return values, nil }}
@@ -88,17 +100,22 @@ func byAlias(table map[string]builtin) map[string]builtin {
 }
 
 func onValue(fn func(any) any) builtin {
-	return builtin{0, func(v []any) (any, error) { return fn(v[0]), nil }}
+	return builtin{arguments: 0, call: func(v []any) (any, error) { return fn(v[0]), nil }}
+}
+
+// isKind is a test of a JSON node, which in Java is an object even if it stands for null.
+func isKind(test func(any) bool) builtin {
+	return builtin{call: func(v []any) (any, error) { return test(v[0]), nil }, onNull: true}
 }
 
 func onText(fn func(string) any) builtin { return onValue(func(v any) any { return fn(toText(v)) }) }
 
 func onTexts(fn func(a, b string) any) builtin {
-	return builtin{1, func(v []any) (any, error) { return fn(toText(v[0]), toText(v[1])), nil }}
+	return builtin{arguments: 1, call: func(v []any) (any, error) { return fn(toText(v[0]), toText(v[1])), nil }}
 }
 
 func operator(symbol string) builtin {
-	return builtin{1, func(v []any) (any, error) { return operate(symbol, v[0], v[1]) }}
+	return builtin{arguments: 1, call: func(v []any) (any, error) { return operate(symbol, v[0], v[1]) }}
 }
 
 func size(values []any) (any, error) {
@@ -111,6 +128,33 @@ func size(values []any) (any, error) {
 		return len(v), nil
 	}
 	return nil, fmt.Errorf("%s has no size", expression.Describe(values[0]))
+}
+
+func hasNonNull(values []any) (any, error) {
+	value, err := member(values[0], values[1])
+	return value != nil, err
+}
+
+func indexOf(values []any) (any, error) {
+	if list, ok := values[0].([]any); ok {
+		return slices.IndexFunc(list, func(element any) bool { return same(element, values[1]) }), nil
+	}
+	before, _, found := strings.Cut(toText(values[0]), toText(values[1]))
+	if !found {
+		return -1, nil
+	}
+	return size([]any{before})
+}
+
+func substring(values []any) (any, error) {
+	units := utf16.Encode([]rune(toText(values[0])))
+	bounds := append(slices.Clone(values[1:]), len(units))
+	from, fromOK := bounds[0].(int)
+	to, toOK := bounds[1].(int)
+	if !fromOK || !toOK || len(values) > 3 || from < 0 || from > to || to > len(units) {
+		return nil, fmt.Errorf("a string of length %d has no substring from %s to %s", len(units), toText(bounds[0]), toText(bounds[1]))
+	}
+	return string(utf16.Decode(units[from:to])), nil
 }
 
 func truncate(values []any) (any, error) {

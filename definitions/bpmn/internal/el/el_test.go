@@ -46,6 +46,8 @@ var values = map[string]any{
 	"${order.lines[0].sku}": "x", "${order['price']}": 2.5, "${order.no.such}": nil, "${list[9]}": nil, "${list['1']}": "b", "${list == [1, 'b']}": true,
 	"${order.isPremium()}": true, "${order.getPrice()}": 2.5, "${order.get('price').asInt()}": 2, "${list.size()}": 2, "${list.contains('1')}": false,
 	"${text.equals('4')}": true, "${' Ab '.trim().toLowerCase().startsWith('a')}": true, "${金额 > 4}": true,
+	"${order.path('no').isMissingNode()}": true, "${!nothing.isNull()}": false, "${order.isNull()}": false, "${order.isObject()}": true, "${list.isArray()}": true,
+	"${order.hasNonNull('price')}": true, "${'né-7'.substring('né-7'.indexOf('-') + 1)}": "7", "${'abc'.substring(0, 2)}": "ab", "${list.indexOf('b')}": 1, "${' '.isBlank()}": true,
 	"${vars:get(unset)}": nil, "${vars:getOrDefault('unset', 7)}": 7, "${variables:exists(nothing)}": false, "${var:isNotEmpty(list)}": true, "${vars:empty(unset)}": true,
 	"${vars:eq(n, 3.0)}": true, "${vars:ne(n, 1)}": true, "${vars:ne(unset, 1)}": false, "${vars:lt(unset, 1)}": false, "${vars:gte(n, 3)}": true, "${vars:base64(text)}": "NA==",
 	"${vars:contains(list, 1, 'c')}": false, "${vars:containsAny(list, 1, 'c')}": true,
@@ -65,7 +67,8 @@ func TestErrors(t *testing.T) {
 	for text, want := range map[string]string{
 		"${lisst}": `did you mean "list"`, "${'a' + 1}": "not a number", "${n == 'x'}": "not a number", "${n && yes}": "not a boolean", "${n.x}": "has no field",
 		"${big * big}": "64-bit", "${99999999999999999999}": "64 bits", "${1 % 0}": "division by zero", "${0 / 0}": "not a number", "${list < list}": "no order",
-		"${n = 1}": `compare with "=="`, "${n": "is missing", "${}": "unexpected", "${n n}": "unexpected", "${(n}": `expected ")"`, "${'a}": "closing quote",
+		"${text.substring(0, 2)}": "no substring",
+		"${n = 1}":                `compare with "=="`, "${n": "is missing", "${}": "unexpected", "${n n}": "unexpected", "${(n}": `expected ")"`, "${'a}": "closing quote",
 		"${order.ship(1)}": "ship() cannot be called", "${execution.removeVariable('n')}": "cannot be called", "${execution.tenantId}": "not supported",
 		"${vars:sum(n)}": "no function", "${vars:eq(n)}": "does not take", "${vars:contains()}": "does not take", "${max(1)}": "no function", "${secrets.KEY}": "only in an HTTP task",
 		"${" + strings.Repeat("(", 200) + "}": "nested", "${" + strings.Repeat("!", 200) + "yes}": "nested", "${" + strings.Repeat("1+", 9000) + "1}": "16 KiB",

@@ -2,6 +2,7 @@ package el
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -196,7 +197,7 @@ type method struct {
 func (c *method) eval(m *machine) (any, error) {
 	values, err := m.operands(append([]node{c.of}, c.arguments...)...)
 	switch {
-	case err != nil || values[0] == nil:
+	case err != nil || values[0] == nil && !methods[c.name].onNull:
 		return nil, err
 	case c.field != "":
 		return member(values[0], c.field)
@@ -208,6 +209,10 @@ func (c *method) eval(m *machine) (any, error) {
 func runnable(n node) (err error) {
 	var inner []node
 	switch n := n.(type) {
+	case identifier:
+		if n == "authenticatedUserId" {
+			return errors.New("authenticatedUserId is not supported; name an initiator on the start event, and use that variable")
+		}
 	case *variable:
 		inner = []node{n.name}
 	case *choice:
