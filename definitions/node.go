@@ -93,8 +93,8 @@ type Node struct {
 	Cache                 *Cache
 	// Compensate undoes this node; Undoes points back.
 	Compensate, Undoes *Node
-	// Classify gives the code of the business error that a failed attempt stands for, if it does.
-	Classify func(message string) string
+	// Classify gives the code of the business error that an output stands for, if it does. Result is taken in first.
+	Classify func(output any) string
 	// Result, in a flow with variables, turns the node's "output" into the variables to set.
 	Result expression.Expr
 

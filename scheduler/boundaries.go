@@ -122,7 +122,24 @@ func (r *run) throw(s *step, node *definitions.Node) {
 	}
 	code := cmp.Or(node.Code, "error")
 	message, _ := r.decoded(s.With).(string)
-	r.fail(s, fault{code: code, message: cmp.Or(message, fmt.Sprintf("the error %q was thrown", code))})
+	r.fail(s, fault{code: code, message: cmp.Or(message, thrown(code).Error())})
+}
+
+// thrown is the code of a business error.
+type thrown string
+
+func (code thrown) Error() string { return fmt.Sprintf("the error %q was thrown", string(code)) }
+
+// ignoreFailure sends a failed step's token on, with the error as its output. It reports whether there was a way on.
+func (r *run) ignoreFailure(s *step, node *definitions.Node) bool {
+	output, _ := encode(map[string]any{"error": s.Rare.Error}) // a string
+	edges, err := r.accept(s, node, record.Handled, output)
+	if err != nil {
+		s.Output, s.Rare.Error = nil, shorten(err.Error(), maxErrorLength)
+		return false
+	}
+	r.end(s, record.Handled, edges)
+	return true
 }
 
 // catch gives a business error to the nearest boundary or standby that takes it.

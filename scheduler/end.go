@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"errors"
 	"hash/crc32"
 	"math"
 	"strconv"
@@ -30,7 +31,8 @@ func (r *run) succeed(s *step, state record.State, output []byte) {
 	edges, err := r.accept(s, node, state, output)
 	if err != nil {
 		s.Output = nil
-		r.fail(s, fault{message: err.Error(), permanent: true})
+		code, _ := errors.AsType[thrown](err)
+		r.fail(s, fault{message: err.Error(), code: string(code), permanent: true})
 		return
 	}
 	if state == record.Completed {
@@ -95,9 +97,6 @@ func (r *run) end(s *step, state record.State, edges []*definitions.Edge) {
 // fail ends the step's attempt, and the step too if it may not try again.
 func (r *run) fail(s *step, f fault) {
 	node, rare := r.node(s), s.Edit()
-	if f.code == "" && node.Classify != nil {
-		f.code = node.Classify(f.message)
-	}
 	rare.Error = shorten(f.message, maxErrorLength)
 	r.recordAttempt(s, f.lost)
 	if f.lost {
@@ -115,14 +114,19 @@ func (r *run) fail(s *step, f fault) {
 	if f.code != "" && r.catch(s, f) {
 		return
 	}
-	if node.ContinueOnError && (!s.Has(record.Item) || rare.Undoes != 0) || r.isGuard(s) {
+	isBPMN := r.flow.Form == definitions.BPMN
+	if node.ContinueOnError && isBPMN && f.code == "" && r.ignoreFailure(s, node) {
+		return
+	}
+	continues := node.ContinueOnError && !isBPMN
+	if continues && (!s.Has(record.Item) || rare.Undoes != 0) || r.isGuard(s) {
 		edges, _ := r.chooseEdges(s, node)
 		r.end(s, record.Handled, edges)
 		return
 	}
 	r.tell(wire.Lifecycle{Event: "node_failed", Node: node.ID, Error: rare.Error})
 	// The items of a node that continues on error are no dead letters: the node decides when all have ended.
-	if node.ContinueOnError {
+	if continues {
 		r.end(s, record.Failed, nil)
 		return
 	}
@@ -133,7 +137,7 @@ func (r *run) fail(s *step, f fault) {
 	if r.flow.Form == definitions.DAG && !s.Has(record.Item) {
 		r.pass(s, noToken)
 	}
-	if f.code != "" && r.Ancestors != nil && r.flow.Form == definitions.BPMN {
+	if f.code != "" && r.Ancestors != nil && isBPMN {
 		// The caller may have a boundary for it.
 		r.Body.Code = f.code
 		r.abort(wire.Failed, rare.Error)

@@ -42,7 +42,7 @@ func (r *run) review(scope *step) {
 		r.succeed(scope, record.Completed, nil)
 	case frame.Faulted == 0:
 		r.fail(scope, fault{message: failure, permanent: true})
-	case r.node(scope).ContinueOnError:
+	case r.node(scope).ContinueOnError && r.flow.Form != definitions.BPMN:
 		for _, item := range r.live(scope) {
 			r.setState(r.at(item.Index), record.Handled)
 		}

@@ -77,12 +77,18 @@ func (r *run) absorb(s *step, node *definitions.Node) (err error) {
 	return r.takeIn(s, node, output)
 }
 
-// absorbAs is absorb, except that what an operator gives for a skipped node is the variables themselves.
+// absorbAs is absorb for a step that ends, whose output may stand for an error. What an operator gives for a skipped node is the variables themselves.
 func (r *run) absorbAs(s *step, node *definitions.Node, state record.State) error {
 	if state == record.Bypassed {
 		return r.takeIn(s, node, r.decoded(s.Output))
 	}
-	return r.absorb(s, node)
+	if err := r.absorb(s, node); err != nil || node.Classify == nil {
+		return err
+	}
+	if code := node.Classify(r.decoded(s.Output)); code != "" {
+		return thrown(code)
+	}
+	return nil
 }
 
 func (r *run) takeIn(s *step, node *definitions.Node, output any) error {

@@ -14,17 +14,13 @@ import (
 
 // These say what an HTTP task makes of its response.
 
-var (
-	statusPattern = regexp.MustCompile(`^[345](\d\d|XX)$`)
-	// refusalPattern matches the http executor's error for a response: "GET host: 404 Not Found".
-	refusalPattern = regexp.MustCompile(`^\S+ \S+: ([45]\d\d)\b`)
-)
+var statusPattern = regexp.MustCompile(`^[345](\d\d|XX)$`)
 
 // A statusList holds statuses like 404 and classes like 5XX.
 type statusList []string
 
-func (l statusList) has(status string) bool {
-	return slices.Contains(l, status) || slices.Contains(l, status[:1]+"XX")
+func (l statusList) has(status int) bool {
+	return status >= http.StatusBadRequest && (slices.Contains(l, strconv.Itoa(status)) || slices.Contains(l, strconv.Itoa(status/100)+"XX"))
 }
 
 func (c *compiler) statuses(fields httpFields, name string) statusList {
@@ -38,24 +34,24 @@ func (c *compiler) statuses(fields httpFields, name string) statusList {
 	return statuses
 }
 
-// readStatuses gives handled statuses codes like HTTP404, and returns the option that lets others pass.
-// A task that does not say which statuses fail has them all fail, as any http node does.
+// readStatuses gives handled statuses codes like HTTP404, and returns the option that keeps them and others from failing.
+// A task that does not say which statuses fail has all the others fail, as any http node does.
 func (c *compiler) readStatuses(node *definitions.Node, fields httpFields) expression.Object {
 	handled, failing := c.statuses(fields, "handleStatusCodes"), c.statuses(fields, "failStatusCodes")
-	node.Classify = func(message string) string {
-		if found := refusalPattern.FindStringSubmatch(message); found != nil && handled.has(found[1]) {
-			return "HTTP" + found[1]
+	node.Classify = func(output any) string {
+		if status, _ := asObject(output)["status"].(int); handled.has(status) {
+			return "HTTP" + strconv.Itoa(status)
 		}
 		return ""
 	}
-	if len(failing) == 0 && !node.ContinueOnError {
-		return nil
-	}
-	accepted := []any{}
+	var accepted []any
 	for status := http.StatusBadRequest; status < 600; status++ {
-		if text := strconv.Itoa(status); !handled.has(text) && !failing.has(text) {
+		if handled.has(status) || !failing.has(status) && (len(failing) > 0 || node.ContinueOnError) {
 			accepted = append(accepted, status)
 		}
+	}
+	if accepted == nil {
+		return nil
 	}
 	return expression.Object{{Key: "accept", Value: expression.Constant{Value: accepted}}}
 }
@@ -66,6 +62,9 @@ func (c *compiler) readResponse(id string, fields httpFields) expression.Expr {
 	whole := isTrue(c.setting(fields, "saveResponseParameters"))
 	return expression.Func(func(scope expression.Scope) (any, error) {
 		response := asObject(scope.Value("output"))
+		if failure, ignored := response["error"]; ignored {
+			return map[string]any{prefix + "ErrorMessage": failure}, nil
+		}
 		vars := map[string]any{body: response["body"]}
 		if whole {
 			status, _ := response["status"].(int)

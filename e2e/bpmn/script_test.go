@@ -180,18 +180,21 @@ func allStories() []story {
 	return slices.Concat(gatewayStories, eventStories, scopeStories, instanceStories, workStories, compensationStories, repairStories)
 }
 
+func tell(t *testing.T, b *testbed.Braid, stories ...story) {
+	for _, s := range stories {
+		t.Run(s.name, func(t *testing.T) {
+			t.Parallel()
+			p := begin(t, b, s)
+			for _, line := range p.lines {
+				p.follow(t, line)
+			}
+		})
+	}
+}
+
 func TestStories(t *testing.T) {
 	testbed.BothStores(t, func(t *testing.T, config engine.Config) {
-		b := start(t, config)
-		for _, s := range allStories() {
-			t.Run(s.name, func(t *testing.T) {
-				t.Parallel()
-				p := begin(t, b, s)
-				for _, line := range p.lines {
-					p.follow(t, line)
-				}
-			})
-		}
+		tell(t, start(t, config), allStories()...)
 	})
 }
 

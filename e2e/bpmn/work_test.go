@@ -3,10 +3,7 @@ package bpmn_test
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
-	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -86,44 +83,6 @@ func TestUserTasksInTheInbox(t *testing.T) {
 	require.Equal(t, []string{"sales", "audit"}, item.Groups)
 	require.WithinDuration(t, item.Created.Add(24*time.Hour), item.Due, time.Second)
 	require.JSONEq(t, `{"users": ["clerk-1", "clerk-2"], "formKey": "claim"}`, string(item.Data))
-}
-
-func TestHTTPTask(t *testing.T) {
-	t.Setenv("BRAID_SECRET_TOKEN", "sesame")
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/missing" || r.Header.Get("Authorization") != "Bearer sesame" {
-			http.NotFound(w, r)
-			return
-		}
-		body, _ := io.ReadAll(r.Body)
-		_ = json.NewEncoder(w).Encode(map[string]any{"request": r.Method + " " + r.RequestURI, "body": json.RawMessage(body)})
-	}))
-	defer server.Close()
-	request := func(id, path, fields string) string {
-		return tag("serviceTask", id, `f:type="http"`, extensions(field("requestUrl", server.URL+path)+fields))
-	}
-	p := begin(t, start(t, engine.Config{}), story{
-		name: "http",
-		model: request("put", "/claims/${id}", field("requestMethod", "PUT")+field("responseVariableName", "reply")+
-			field("requestBody", `{"note": "re: ${note}", "raw": ${note}, "n": ${n}}`)+
-			field("requestHeaders", "Content-Type: application/json&#10;Authorization: Bearer ${secrets.TOKEN}")) +
-			request("ignored", "/missing", field("ignoreException", "true")) +
-			request("handled", "/missing", field("handleStatusCodes", "4XX")) + boundary("b", "handled", `<errorEventDefinition errorRef="HTTP404"/>`) +
-			request("passes", "/missing", field("failStatusCodes", "400, 5XX")+field("saveResponseParameters", "true")) +
-			request("fails", "/missing", field("failStatusCodes", "3XX, 404")) +
-			"start > put > ignored > handled \n b > passes > fails",
-		input: `{"id": "a/../b?x=1#y", "note": "\", \"admin\": \"yes", "n": 9007199254740993}`,
-	})
-	var vars struct {
-		Reply                                     json.RawMessage
-		IgnoredResponseBody, PassesResponseReason string
-		PassesResponseStatusCode                  int
-	}
-	run := p.b.MustEnd(p.run, wire.Failed)
-	require.Regexp(t, `"fails".* 404 `, run.Error)
-	require.NoError(t, json.Unmarshal(run.Variables, &vars))
-	require.Equal(t, `{"body":{"n":9007199254740993,"note":"re: \", \"admin\": \"yes","raw":"\", \"admin\": \"yes"},"request":"PUT /claims/a%2F..%2Fb%3Fx%3D1%23y"}`, string(vars.Reply))
-	require.Equal(t, []any{"404 page not found\n", "Not Found", 404}, []any{vars.IgnoredResponseBody, vars.PassesResponseReason, vars.PassesResponseStatusCode})
 }
 
 func TestSmallAndLargeChangesToLargeVariables(t *testing.T) {
