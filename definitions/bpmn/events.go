@@ -2,6 +2,7 @@ package bpmn
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -52,6 +53,9 @@ func (c *compiler) readEvent(sh *shape) {
 	}
 	if !supported {
 		c.fault(sh.element, "an event of the kind %q is not supported here", cmp.Or(kind, "none"))
+	}
+	if sh.name != "startEvent" && sh.name != "boundaryEvent" && slices.Contains([]string{"", "message", "signal", "timer"}, kind) {
+		c.readParameters(sh)
 	}
 }
 

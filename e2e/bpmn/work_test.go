@@ -44,6 +44,12 @@ var workStories = []story{{
 	input:  `{"x": 1}`,
 	script: `completed; vars {"x": 1, "out": "v2"}`,
 }, {
+	name: "parameters go into and come out of an event",
+	model: catch("m", extensions(`<c:inputOutput><c:outputParameter name="twice">${n * 2}</c:outputParameter></c:inputOutput>`)+paid) +
+		end("e", extensions(`<c:inputOutput><c:inputParameter name="to">clerk</c:inputParameter></c:inputOutput>`)+`<messageEventDefinition c:type="external" c:topic="billing"/>`) +
+		"start > m > e",
+	script: `signal m {"n": 2}; completed; vars {"n": 2, "twice": 4, "ran": "billing billing", "with": {"n": 2, "twice": 4, "to": "clerk"}}`,
+}, {
 	name:   "a script in EL runs, and data is not evaluated",
 	model:  tag("scriptTask", "w", `scriptFormat="juel" f:resultVariable="y"`, "<script>${x}!</script>") + "start > w",
 	input:  `{"x": "${1 + 1}"}`,
