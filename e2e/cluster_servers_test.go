@@ -167,7 +167,9 @@ func TestSentinelFailsOverToAReplicaThatIsBehind(t *testing.T) {
 	thaw := toSentinel.Freeze()
 	defer thaw()
 	master.Kill()
-	testbed.Eventually(t, "the replica is promoted", func() bool { return successor.InfoMap(t.Context(), "replication").Item("Replication", "role") == "master" })
+	testbed.Eventually(t, "the replica is promoted", func() bool {
+		return successor.InfoMap(t.Context(), "replication").Item("Replication", "role") == "master"
+	})
 	goBack()
 	thaw()
 	finishParked(t, b, runs)

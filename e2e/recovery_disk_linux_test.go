@@ -59,7 +59,7 @@ func TestFullDiskRefusesNewWorkAndDropsNothing(t *testing.T) {
 	b := testbed.Start(t, config)
 	flow, runs := b.MustDeploy(onPing), parkRuns(b)
 	start := func() error {
-		_, err := b.Engine.Start(t.Context(), client.Start{Flow: flow, Input: map[string]int{"n": 1}})
+		_, err := b.Start(t.Context(), client.Start{Flow: flow, Input: map[string]int{"n": 1}})
 		return err
 	}
 	ballast, err := os.OpenFile(filepath.Join(dir, "ballast"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)

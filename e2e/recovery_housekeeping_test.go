@@ -114,7 +114,7 @@ func TestFullRedisRefusesNewWorkAndDropsNothing(t *testing.T) {
 	b, redis := testbed.Start(t, config), store.Client()
 	flow, runs := b.MustDeploy(onPing), parkRuns(b)
 	start := func() error {
-		_, err := b.Engine.Start(t.Context(), client.Start{Flow: flow, Input: map[string]int{"n": 1}})
+		_, err := b.Start(t.Context(), client.Start{Flow: flow, Input: map[string]int{"n": 1}})
 		return err
 	}
 	limit := func(bytes string) { require.NoError(t, redis.ConfigSet(t.Context(), "maxmemory", bytes).Err()) }
@@ -173,7 +173,7 @@ func TestOverloadedSchedulerRefusesNewWorkAndDropsNothing(t *testing.T) {
 		require.NoError(t, err)
 	}
 	testbed.Eventually(t, "the overload is known", func() bool { return b.Link().Trouble(n) != nil })
-	_, err := b.Engine.Start(t.Context(), client.Start{Flow: flow})
+	_, err := b.Start(t.Context(), client.Start{Flow: flow})
 	require.ErrorIs(t, err, wire.Unavailable)
 	require.ErrorContains(t, err, "overloaded")
 	close(relief)

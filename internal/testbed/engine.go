@@ -110,7 +110,7 @@ func (b *Braid) MustDeploy(source string) string {
 // MustStart starts a run and returns its id.
 func (b *Braid) MustStart(flow string, input any) string {
 	b.t.Helper()
-	started, err := b.Engine.Start(b.context(), client.Start{Flow: flow, Input: input})
+	started, err := b.Start(b.context(), client.Start{Flow: flow, Input: input})
 	require.NoError(b.t, err)
 	return started.Run
 }

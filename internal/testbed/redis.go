@@ -78,7 +78,8 @@ func StartRedisCluster(t testing.TB) (nodes []*Redis) {
 	for _, node := range nodes {
 		client := node.Client()
 		Eventually(t, "the cluster is whole", func() bool {
-			return strings.Contains(client.ClusterInfo(t.Context()).Val(), "cluster_state:ok") && len(client.ClusterSlaves(t.Context(), master).Val()) == 1
+			replicas, _ := client.Do(t.Context(), "CLUSTER", "REPLICAS", master).Slice()
+			return len(replicas) == 1 && strings.Contains(client.ClusterInfo(t.Context()).Val(), "cluster_state:ok")
 		})
 	}
 	return nodes
