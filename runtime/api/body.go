@@ -62,8 +62,8 @@ func (s *Server) receive(c *call, limit int64) ([]byte, error) {
 	}
 	var data []byte
 	var err error = &http.MaxBytesError{}
+	control := http.NewResponseController(c.writer)
 	if r.ContentLength <= limit {
-		control := http.NewResponseController(c.writer)
 		_ = control.SetReadDeadline(time.Now().Add(bodyTimeout)) // not every writer has deadlines
 		if data, err = io.ReadAll(metered{http.MaxBytesReader(c.writer, r.Body, limit), s, c}); err == nil {
 			_ = control.SetReadDeadline(time.Time{})
@@ -71,11 +71,21 @@ func (s *Server) receive(c *call, limit int64) ([]byte, error) {
 		}
 	}
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		discard(r, control)
 		return nil, refuse(http.StatusRequestEntityTooLarge, "the body is larger than the limit of %d bytes", limit)
 	} else if refused, ok := errors.AsType[*problem](err); ok {
 		return nil, refused
 	}
 	return nil, refuse(http.StatusBadRequest, "the body did not arrive whole: %v", err)
+}
+
+// discard reads past a body that is too large. Many clients send it all before they read, and would get a reset connection in place of the 413.
+func discard(r *http.Request, control *http.ResponseController) {
+	const most, patience = 64 << 20, 5 * time.Second
+	if r.ContentLength <= most && r.Header.Get("Expect") == "" {
+		_ = control.SetReadDeadline(time.Now().Add(patience))
+		_, _ = io.CopyN(io.Discard, r.Body, most)
+	}
 }
 
 // metered counts bytes as they arrive, so that a length that is only announced takes no room from others.

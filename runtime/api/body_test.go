@@ -1,8 +1,10 @@
 package api_test
 
 import (
+	"bufio"
 	"bytes"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -70,4 +72,18 @@ func TestBadBodiesAreRefusedByCause(t *testing.T) {
 	recorder := httptest.NewRecorder()
 	s.server.ServeHTTP(recorder, unannounced)
 	require.Equal(t, 413, recorder.Code)
+}
+
+func TestAClientThatSendsAllBeforeItReadsHearsThatItWasTooMuch(t *testing.T) {
+	t.Parallel()
+	s := open(t, api.Config{}, echoFlow)
+	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", s.http.Listener.Addr().String())
+	require.NoError(t, err)
+	defer func() { _ = conn.Close() }()
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.http.URL+startEcho, bytes.NewReader(make([]byte, 20<<20)))
+	require.NoError(t, err)
+	require.NoError(t, request.Write(conn))
+	status, err := bufio.NewReader(conn).ReadString('\n')
+	require.NoError(t, err)
+	require.Contains(t, status, "413")
 }
