@@ -18,11 +18,18 @@ import (
 	"github.com/braidflow/braid/definitions/expression"
 )
 
-// maxExpanded limits a document once its aliases are written out, in bytes.
-const maxExpanded = 4 * definitions.MaxFileSize
+const (
+	// maxExpanded limits a document once its aliases are written out, in bytes.
+	maxExpanded = 4 * definitions.MaxFileSize
+	// maxSeparators limits the tree that the parser builds, at some 200 bytes a value, before anything can count it.
+	maxSeparators = 1_000_000
+)
 
 // readDocument parses YAML or JSON into one tree that knows its positions.
 func readDocument(text string) (*yaml.Node, error) {
+	if err := checkDensity(text); err != nil {
+		return nil, err
+	}
 	if json.Valid([]byte(text)) {
 		// YAML's parser refuses some JSON, such as escaped surrogate pairs.
 		reader := &jsonReader{text: text, decoder: json.NewDecoder(strings.NewReader(text)), line: 1, column: 1}
@@ -50,6 +57,23 @@ func readDocument(text string) (*yaml.Node, error) {
 	}
 }
 
+// checkDensity counts the characters that can begin a value, wherever they stand.
+func checkDensity(text string) error {
+	separators := 0
+	for i := range len(text) {
+		spaced := i+1 == len(text) || text[i+1] <= ' '
+		switch c := text[i]; {
+		case c == ',', c == '[', c == '{', c == ':' && (spaced || i > 0 && text[i-1] == '"'), (c == '-' || c == '?') && spaced:
+			separators++
+		}
+		if separators > maxSeparators {
+			return definitions.Faults{{Line: strings.Count(text[:i], "\n") + 1, Column: 1, Message: fmt.Sprintf(
+				"the file has more than %d values, counted by its commas, colons, dashes and brackets; keep large data outside the flow", maxSeparators)}}
+		}
+	}
+	return nil
+}
+
 func syntaxFault(err error, text string) error {
 	fault := definitions.Fault{Line: 1, Column: 1, Message: err.Error()}
 	if load, ok := errors.AsType[*yaml.LoadError](err); ok {
@@ -61,6 +85,10 @@ func syntaxFault(err error, text string) error {
 	fault.Message = "not valid YAML or JSON: " + fault.Message
 	switch lines := strings.Split(text, "\n"); {
 	case fault.Line > len(lines):
+	case strings.HasPrefix(lines[fault.Line-1], "```"):
+		fault.Message += "; remove the Markdown fence"
+	case strings.Contains(lines[fault.Line-1]+lines[max(fault.Line-2, 0)], "\u00a0"):
+		fault.Message += "; this line or the one before has a no-break space, which YAML does not take for a space"
 	case strings.Contains(lines[fault.Line-1], "${"):
 		fault.Message += `; put a value with ${…} in quotes when it is inside {} or [], or holds ": "`
 	case strings.Contains(lines[fault.Line-1], "\t"):

@@ -66,6 +66,7 @@ func TestLimits(t *testing.T) {
 		"at most 200 repeats":     chain(202, "repeat: {while: false}"),
 		"100000 expressions":      chain(2, `with: "`+strings.Repeat("${input}", definitions.MaxExpressions+1)+`"`),
 		"name the nodes":          chain(3000, `with: "${nodes}"`),
+		"1000000 values":          "flow: f\noutput: [" + strings.Repeat("1,", 4_000_000) + "]",
 		"larger than 32 MiB":      aliases + "]}}",
 		"more than 100 levels":    `{"flow": "f", "output": ` + strings.Repeat("[", 5000) + strings.Repeat("]", 5000) + "}",
 		"at most 100 triggers":    "flow: f\nnodes: {a: {type: set}}\ntriggers: [" + strings.Repeat("{event: a}, ", 101) + "]",

@@ -14,6 +14,8 @@ import (
 // workKeys say what a node does, as opposed to where it stands in a graph.
 var workKeys = []string{"type", "ref", "with", "name", "description", "retry", "timeout", "queue_timeout", "on_error", "rate", "cache"}
 
+var builtinTasks = []string{"func", "http", "mq"}
+
 var builtinKinds = map[string]definitions.Kind{
 	"set": definitions.Set, "sleep": definitions.Sleep, "wait": definitions.Wait,
 	"flow": definitions.Child, "human": definitions.Human, "decide": definitions.Decide,
@@ -23,6 +25,10 @@ func (p *parser) readWork(node *definitions.Node, s section, pl place) {
 	node.Name, node.Description = p.text(s.keys["name"]), p.text(s.keys["description"])
 	node.Type = p.id(p.required(s, "type"))
 	node.Kind = builtinKinds[node.Type]
+	// Otherwise it would be a type of the user's own, and wait for ever for its worker.
+	if lower := strings.ToLower(node.Type); lower != node.Type && (builtinKinds[lower] != definitions.Task || slices.Contains(builtinTasks, lower)) {
+		p.fault(s.keys["type"], "write the type %q in lower case", node.Type)
+	}
 	p.readPolicies(node, s, pl)
 
 	with := s.keys["with"]
@@ -98,7 +104,7 @@ func (p *parser) factor(node *yaml.Node, fallback float64) float64 {
 
 func (p *parser) readTask(node *definitions.Node, s section, pl place) {
 	ref, with := s.keys["ref"], s.keys["with"]
-	if slices.Contains([]string{"func", "http", "mq"}, node.Type) && p.required(s, "ref") != nil && scalar(ref) == "" {
+	if slices.Contains(builtinTasks, node.Type) && p.required(s, "ref") != nil && scalar(ref) == "" {
 		p.fault(ref, "the ref is empty")
 	}
 	node.With = p.value(with, pl)
