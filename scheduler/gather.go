@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -33,9 +34,12 @@ func (c *Core) gather(flow string, trigger *definitions.Trigger, scope fixed, ev
 	} else {
 		groupBy = trigger.All.Key
 	}
-	group, err := expression.EvalText(groupBy, scope)
-	if err != nil {
+	group, known, err := expression.EvalKey(groupBy, scope)
+	switch {
+	case err != nil:
 		return fmt.Errorf("%s: %w", kind, err)
+	case !known && trigger.All != nil:
+		return errors.New("all: the key is null, so the event belongs to no set")
 	}
 	// A trigger is known by its events, so that a new version carries on with what was gathered.
 	key := "G/" + digest(append([]string{flow, kind, group, trigger.Stream}, trigger.Events...)...)
@@ -60,6 +64,21 @@ func (c *Core) gather(flow string, trigger *definitions.Trigger, scope fixed, ev
 		c.release(key, g, nil)
 	}
 	return nil
+}
+
+// declaredInputs picks from an event's data the fields that the flow's inputs name, or gives nil.
+func declaredInputs(flow *definitions.Flow, data any) []byte {
+	object, _ := data.(map[string]any)
+	picked := map[string]any{}
+	for _, field := range flow.Inputs {
+		if value, ok := object[field.Name]; ok {
+			picked[field.Name] = value
+		}
+	}
+	if len(picked) == 0 {
+		return nil
+	}
+	return state.Must(encode(picked))
 }
 
 func (c *Core) fireGather(at int64, key string) {

@@ -97,8 +97,11 @@ func (r *run) useCache(s *step, node *definitions.Node) (hit bool, err error) {
 	}
 	key := string(r.json(s.With))
 	if node.Cache.Key != nil {
-		if key, err = expression.EvalText(node.Cache.Key, r.scope(s)); err != nil {
+		var known bool
+		if key, known, err = expression.EvalKey(node.Cache.Key, r.scope(s)); err != nil {
 			return false, fmt.Errorf("cache: %w", err)
+		} else if !known {
+			return false, nil
 		}
 	}
 	s.Edit().Cache = "C/" + digest(r.Flow, node.ID, node.Type, s.Ref, key)

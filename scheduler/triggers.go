@@ -104,13 +104,18 @@ func (c *Core) pull(flow *definitions.Flow, version int, trigger *definitions.Tr
 	if err != nil {
 		return false, fmt.Errorf("input: %w", err)
 	}
-	key, err := expression.EvalText(trigger.Key, scope)
+	key, known, err := expression.EvalKey(trigger.Key, scope)
 	if err != nil {
 		return false, fmt.Errorf("key: %w", err)
+	} else if !known {
+		key = ""
 	}
 	var mark string
 	if event.ID != "" {
 		mark = eventKey(flow.ID, event.ID)
+	}
+	if trigger.Debounce != nil && trigger.Input == nil {
+		input = declaredInputs(flow, scope["event"])
 	}
 	if trigger.Debounce != nil || trigger.All != nil {
 		return true, c.gather(flow.ID, trigger, scope, &record.Gathered{Name: pattern, Data: event.Data, Input: input, Key: key, Mark: mark, Trace: event.Trace})

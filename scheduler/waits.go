@@ -55,12 +55,11 @@ func (r *run) listen(s *step, listen *definitions.Listen) error {
 		return nil
 	}
 	if listen.Event != "" {
-		values, err := listen.Values.Eval(r.scope(s))
+		values, err := matchValues(listen, r.scope(s))
 		if err != nil {
 			return fmt.Errorf("match: %w", err)
 		}
-		list, _ := values.([]any)
-		place := meeting(r.Flow, listen.Event, listen.Fields, list)
+		place := meeting(r.Flow, listen.Event, listen.Fields, values)
 		if r.lookBack(s, listen, recentIndex+place) {
 			return nil
 		}
@@ -68,6 +67,21 @@ func (r *run) listen(s *step, listen *definitions.Listen) error {
 	}
 	r.index(s, r.signalPlace(node))
 	return nil
+}
+
+// matchValues refuses a null that was not written as one, since it would match every event that lacks the field.
+func matchValues(listen *definitions.Listen, scope expression.Scope) (values []any, err error) {
+	for i, e := range listen.Values {
+		value, err := e.Eval(scope)
+		if err != nil {
+			return nil, err
+		}
+		if _, fixed := e.(expression.Constant); value == nil && !fixed {
+			return nil, fmt.Errorf("the value for %q is null", listen.Fields[i])
+		}
+		values = append(values, value)
+	}
+	return values, nil
 }
 
 // lookBack takes the first event that came since the run began, and that the node has not taken in an earlier pass.

@@ -42,6 +42,17 @@ func multiply(_ *meter, args []any) (any, error) {
 	return runtime.Multiply(args[0], args[1]), nil
 }
 
+// divide gives an integer where the division leaves nothing over.
+func divide(m *meter, args []any) (any, error) {
+	switch a, b, ok := integers(args); {
+	case ok && b == -1:
+		return negate(m, args)
+	case ok && b != 0 && a%b == 0:
+		return a / b, nil
+	}
+	return runtime.Divide(args[0], args[1]), nil
+}
+
 func sum(m *meter, args []any) (any, error) {
 	list, err := List(args[0])
 	var total any = 0

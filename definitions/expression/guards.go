@@ -1,8 +1,10 @@
 package expression
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
@@ -16,7 +18,8 @@ type function func(m *meter, args []any) (any, error)
 
 // replacements take the place of expr's functions and operators of the same names.
 var replacements = map[string]function{
-	"+": add, "-": subtract, "*": multiply, "matches": matches,
+	"+": add, "-": subtract, "*": multiply, "/": divide, "matches": matches,
+	"indexOf": indexOf, "lastIndexOf": lastIndexOf,
 	"sum": sum, "abs": abs, "int": toInteger,
 	"round": rounding(builtin.Round), "floor": rounding(builtin.Floor), "ceil": rounding(builtin.Ceil),
 	"replace": replace, "join": join, "uniq": uniq, "date": date, "string": toText, "toJSON": toJSON, "fromJSON": fromJSON,
@@ -26,7 +29,7 @@ var replacements = map[string]function{
 }
 
 var helpers = map[string]function{
-	"negate": negate, "object": toObject,
+	"negate": negate, "object": toObject, "slice": slice, "truth": func(_ *meter, args []any) (any, error) { return truth(args[0]) },
 	"whole": weighWhole, "text": weighText, "pass": weighPass, "search": weighSearch, "cutset": weighCutset, "zone": weighZone,
 }
 
@@ -65,7 +68,9 @@ func guard(node *ast.Node) {
 	case *ast.PredicateNode:
 		n.Node = call("pass", n.Node)
 	case *ast.SliceNode:
-		n.Node = call("text", n.Node)
+		ast.Patch(node, call("slice", n.Node, cmp.Or[ast.Node](n.From, &ast.NilNode{}), cmp.Or[ast.Node](n.To, &ast.NilNode{})))
+	case *ast.ConditionalNode:
+		n.Cond = asCondition(n.Cond)
 	case *ast.MemberNode:
 		if name, fixed := n.Property.(*ast.StringNode); !fixed {
 			n.Property = call("text", n.Property)
@@ -75,8 +80,11 @@ func guard(node *ast.Node) {
 	case *ast.CallNode:
 		weighEach("whole", n.Arguments)
 	case *ast.UnaryNode:
-		if n.Operator == "-" {
+		switch n.Operator {
+		case "-":
 			ast.Patch(node, call("negate", n.Node))
+		case "!", "not":
+			n.Node = asCondition(n.Node)
 		}
 	case *ast.BinaryNode:
 		guardOperator(node, n)
@@ -84,6 +92,18 @@ func guard(node *ast.Node) {
 		guardBuiltin(node, n)
 	}
 }
+
+// asCondition lets null count as false. A literal is left for expr to refuse now.
+func asCondition(node ast.Node) ast.Node {
+	switch node.(type) {
+	case *ast.StringNode, *ast.IntegerNode, *ast.FloatNode, *ast.ArrayNode, *ast.MapNode:
+		return node
+	}
+	return call("truth", node)
+}
+
+// selectors are the functions whose second argument is a condition.
+var selectors = []string{"all", "any", "none", "one", "filter", "count", "find", "findIndex", "findLast", "findLastIndex"}
 
 func guardOperator(node *ast.Node, n *ast.BinaryNode) {
 	switch n.Operator {
@@ -95,8 +115,10 @@ func guardOperator(node *ast.Node, n *ast.BinaryNode) {
 			}
 		}
 		fallthrough
-	case "+", "-", "*":
+	case "+", "-", "*", "/":
 		ast.Patch(node, call(n.Operator, n.Left, n.Right))
+	case "&&", "||", "and", "or":
+		n.Left, n.Right = asCondition(n.Left), asCondition(n.Right)
 	case "==", "!=":
 		n.Right = call("whole", n.Right)
 	case "in":
@@ -118,6 +140,10 @@ func guardBuiltin(node *ast.Node, n *ast.BuiltinNode) {
 		args[len(args)-1] = call("zone", args[len(args)-1])
 	case n.Name == "trim" && len(args) == 2:
 		args[1] = call("cutset", args[1])
+	case slices.Contains(selectors, n.Name) && len(args) == 2:
+		if predicate, ok := args[1].(*ast.PredicateNode); ok {
+			predicate.Node = asCondition(predicate.Node)
+		}
 	}
 	if replacements[n.Name] != nil {
 		ast.Patch(node, call(n.Name, args...))

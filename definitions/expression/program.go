@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
@@ -48,11 +49,18 @@ func Holds(condition Expr, scope Scope) (bool, error) {
 		return true, nil
 	}
 	value, err := condition.Eval(scope)
-	holds, isBool := value.(bool)
-	if err == nil && !isBool && value != nil {
-		err = fmt.Errorf("a condition must be true or false, not %s", Describe(value))
+	if err != nil {
+		return false, err
 	}
-	return holds, err
+	return truth(value)
+}
+
+func truth(value any) (bool, error) {
+	holds, isBool := value.(bool)
+	if !isBool && value != nil {
+		return false, fmt.Errorf("a condition must be true or false, not %s", Describe(value))
+	}
+	return holds, nil
 }
 
 // EvalText evaluates an expression to text. No expression gives the empty string.
@@ -213,10 +221,13 @@ func findUses(root *ast.Node) []Use {
 	return uses
 }
 
-// plain drops the drawing of the source from expr's errors.
+var jsonWords = strings.NewReplacer("map[string]interface {}", "object", "[]interface {}", "array", "<nil>", "null", "float64", "number",
+	"interface conversion: interface {} is", "a value is")
+
+// plain drops the drawing of the source from expr's errors, and the names of Go's types.
 func plain(err error) error {
 	if located, ok := errors.AsType[*file.Error](err); ok {
-		return errors.New(located.Message)
+		return errors.New(jsonWords.Replace(located.Message))
 	}
 	return err
 }

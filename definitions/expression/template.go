@@ -133,6 +133,30 @@ func (t *Template) render(scope Scope, path []string, secrets *[]SecretAt) (any,
 	return text.String(), nil
 }
 
+// EvalKey evaluates what identifies a thing. It is not known if the key has expressions and all of them
+// are null: "order-${event.id}" must not stand for every event that lacks an id.
+func EvalKey(key Expr, scope Scope) (text string, known bool, err error) {
+	if text, err = EvalText(key, scope); err != nil {
+		return "", false, err
+	}
+	switch key := key.(type) {
+	case nil, Constant:
+		return text, true, nil
+	case *Template:
+		_, known = key.Literal()
+		for i := 0; i < len(key.Parts) && !known; i++ {
+			known = key.Parts[i].Expr != nil && !isNull(key.Parts[i].Expr, scope)
+		}
+		return text, known, nil
+	}
+	return text, text != "" || !isNull(key, scope), nil
+}
+
+func isNull(e Expr, scope Scope) bool {
+	value, _ := e.Eval(scope) // it has just succeeded
+	return value == nil
+}
+
 // An Object builds an object from expressions, in the order given.
 type Object []Member
 
