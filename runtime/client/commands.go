@@ -14,29 +14,33 @@ import (
 const settling = 2 * time.Second
 
 // Do applies any action to a run. The methods below are shorter ways to call it.
-func (c *Client) Do(ctx context.Context, command wire.Command) error {
-	partition, err := runPartition(command.Run)
-	if err != nil {
-		return err
-	}
+func (c *Client) Do(ctx context.Context, command wire.Command) (err error) {
 	if command.Data, err = encode("the data", command.Data); err != nil {
 		return err
 	}
+	return wire.Relay(command, func(command wire.Command) (*wire.Reply, error) { return c.command(ctx, command) })
+}
+
+func (c *Client) command(ctx context.Context, command wire.Command) (*wire.Reply, error) {
+	partition, err := runPartition(command.Run)
+	if err != nil {
+		return nil, err
+	}
 	entry, began := &wire.Entry{Command: &command}, time.Now()
-	subject := fmt.Sprintf("%s %s %q", command.Action, command.Run, command.Name)
+	subject := fmt.Sprintf("%s %s %q %t", command.Action, command.Run, command.Name, command.Hop == wire.LaterHop)
 	// Two people who happen to use the same key have not repeated each other.
 	if actor := value[*wire.Actor](ctx, actorKey{}); actor != nil {
 		subject += " " + actor.Name
 	}
 	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
-		_, err = c.change(ctx, partition, subject, entry)
+		reply, err := c.change(ctx, partition, subject, entry)
 		if !worthRepeating(err, time.Since(began)) {
-			return err
+			return reply, err
 		}
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
-			return err
+			return nil, err
 		}
 	}
 }
