@@ -251,7 +251,7 @@ func (m *migration) rename() {
 	if state := m.nodes[r.flow.Node(r.State)]; state != nil {
 		r.State = state.ID
 	}
-	r.Version, r.flow = m.version, m.to
+	r.Version, r.flow, r.trail = m.version, m.to, nil
 }
 
 // rehouse gives each scope a frame for its new members, whose homes point to the steps that exist.

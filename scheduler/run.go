@@ -23,6 +23,7 @@ type run struct {
 	// frozen holds the parts of a run that was read from the archive.
 	frozen  map[string][]byte
 	history *timeline
+	trail   *trail
 
 	// These last for one batch.
 	flow                 *definitions.Flow

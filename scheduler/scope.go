@@ -117,9 +117,7 @@ func (sc scope) Member(root, id string) any {
 		if r.node(subject) == node {
 			s = subject
 		}
-		for s.Prev != 0 && (s.Ended == 0 || s.Ended > subject.Ended) {
-			s = r.peek(s.Prev)
-		}
+		s = r.endedBy(s, subject.Ended)
 	}
 	failed := s.State == record.Failed || s.State == record.Handled
 	switch {

@@ -96,14 +96,11 @@ func (r *run) lookBack(s *step, listen *definitions.Listen, place string) bool {
 	}
 	recent.From = max(since, place+ordered(r.c.now-listen.Lookback.Microseconds()))
 	// With nothing to take, a long loop is spared the walk through its passes.
-	if s.Prev != 0 && len(r.c.state.Scan(recent)) == 0 {
-		return false
-	}
-	for earlier := r.peek(s.Prev); earlier.Index != 0; earlier = r.peek(earlier.Prev) {
-		if heard := earlier.More().Heard; strings.HasPrefix(heard, place) {
-			recent.From = max(recent.From, heard+"\x00")
-			break
+	if s.Prev != 0 {
+		if len(r.c.state.Scan(recent)) == 0 {
+			return false
 		}
+		recent.From = max(recent.From, r.lastHeard(s, place)+"\x00")
 	}
 	for _, key := range r.c.state.Scan(recent) {
 		s.Edit().Heard = key
