@@ -28,10 +28,15 @@ type source struct {
 	connection *connections.Connection
 	link       *link.Link
 	logger     *zap.Logger
+	set        *Set
 }
 
 // A Set is the sources of one file.
-type Set struct{ sources []*source }
+type Set struct {
+	// Failed, if it is set before Run, is called each time that a source cannot read or store, and will try again.
+	Failed  func(connection, event string)
+	sources []*source
+}
 
 // New checks the sources of a file. It does not connect.
 func New(l *link.Link, file *connections.File, logger *zap.Logger) (*Set, error) {
@@ -41,7 +46,7 @@ func New(l *link.Link, file *connections.File, logger *zap.Logger) (*Set, error)
 			return nil, fmt.Errorf("source %d of the file of connections: %w", i+1, err)
 		}
 		named := logger.With(zap.String("connection", given.Connection), zap.String("event", given.Event))
-		set.sources = append(set.sources, &source{given, file.Connections[given.Connection], l, named})
+		set.sources = append(set.sources, &source{given, file.Connections[given.Connection], l, named, set})
 	}
 	return set, nil
 }
@@ -72,6 +77,9 @@ func (s *source) persist(ctx context.Context, complaint string, try func(context
 			pause = shortest
 		}
 		s.logger.Warn(complaint, zap.String("error", executors.Redact(err.Error())))
+		if s.set.Failed != nil {
+			s.set.Failed(s.Connection, s.Event)
+		}
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
