@@ -2,6 +2,7 @@ package executors
 
 import (
 	"bytes"
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"net/url"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -23,7 +25,7 @@ const distinctive = 6
 
 // Redact masks the value of every secret of this process in a text, also where it is JSON-, URL- or base64-encoded.
 func Redact(text string) string {
-	return mask(text, loadMasks().forms(func(*secretMask) bool { return true }))
+	return mask(text, loadMasks().forms(anySecret))
 }
 
 // RedactJSON masks secrets in the strings, keys and numbers of an output, which stays valid JSON.
@@ -31,6 +33,23 @@ func Redact(text string) string {
 func RedactJSON(output []byte, used ...wire.Secret) []byte {
 	return loadMasks().redactJSON(output, used)
 }
+
+// RedactFor is RedactJSON for a task that is known only by its token. If it matters which secrets the task used, the scheduler is asked.
+func RedactFor(ctx context.Context, l *link.Link, token string, output []byte) ([]byte, error) {
+	m := loadMasks()
+	masked := m.redactJSON(output, nil)
+	partition, ok := wire.RunPartition(token)
+	if !ok || bytes.Equal(masked, maskJSON(output, m.forms(anySecret))) {
+		return masked, nil
+	}
+	answer, err := l.Ask(ctx, partition, &wire.Query{Secrets: token})
+	if err != nil {
+		return nil, err
+	}
+	return m.redactJSON(output, answer.Secrets), nil
+}
+
+func anySecret(*secretMask) bool { return true }
 
 // A secretMask has the ways in which one secret may be written.
 type secretMask struct {
@@ -150,9 +169,12 @@ func mask(text string, forms []string) string {
 var jsonScalar = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
 
 func (m *masks) redactJSON(output []byte, used []wire.Secret) []byte {
-	forms := m.forms(func(s *secretMask) bool {
+	return maskJSON(output, m.forms(func(s *secretMask) bool {
 		return len(s.value) >= distinctive || slices.ContainsFunc(used, func(mark wire.Secret) bool { return strings.EqualFold(mark.Name, s.name) })
-	})
+	}))
+}
+
+func maskJSON(output []byte, forms []string) []byte {
 	if len(forms) == 0 || !bytes.Contains(output, []byte(`\`)) && !slices.ContainsFunc(forms, func(form string) bool { return bytes.Contains(output, []byte(form)) }) {
 		return output
 	}

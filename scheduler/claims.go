@@ -120,11 +120,15 @@ func (g *grant) add(r *run, s *step) {
 	node := r.node(s)
 	task := wire.Task{
 		Token: r.token(s), Key: r.taskKey(s), Run: r.id, Flow: r.Flow, Node: node.ID, Type: node.Type, Ref: s.Ref,
-		Attempt: s.Attempt, With: r.json(s.With), TimeoutMS: node.Timeout.Milliseconds(), Trace: r.Body.Trace,
-	}
-	for _, secret := range s.More().Secrets {
-		task.Secrets = append(task.Secrets, wire.Secret(secret))
+		Attempt: s.Attempt, With: r.json(s.With), TimeoutMS: node.Timeout.Milliseconds(), Trace: r.Body.Trace, Secrets: secretsOf(s),
 	}
 	g.tasks, g.bytes = append(g.tasks, task), g.bytes+len(task.With)
 	g.places = append(g.places, record.Place{Run: r.id, Step: s.Index, N: s.Attempt})
+}
+
+func secretsOf(s *step) (secrets []wire.Secret) {
+	for _, secret := range s.More().Secrets {
+		secrets = append(secrets, wire.Secret(secret))
+	}
+	return secrets
 }

@@ -72,6 +72,12 @@ func (c *Core) ask(query *wire.Query, served Served, answer *wire.Answer) *wire.
 		if priority, waiting := lines.mostUrgent(); waiting {
 			answer.Backlog = &priority
 		}
+	case query.Secrets != "":
+		place, ok := c.parseToken(query.Secrets)
+		if !ok {
+			return wire.Errorf(wire.NotFound, "no task has this token")
+		}
+		return withRun(place.Run, func(r *run) *wire.Error { answer.Secrets = secretsOf(r.peek(place.Step)); return nil })
 	default:
 		return wire.Errorf(wire.Invalid, "the query holds no question that this release knows")
 	}

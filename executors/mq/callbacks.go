@@ -60,7 +60,11 @@ func report(ctx context.Context, l *link.Link, data []byte) error {
 	if !ok {
 		return wire.Errorf(wire.NotFound, "no task has this token")
 	}
-	outcome := wire.Report{Token: given.Token, Output: executors.RedactJSON(given.Output)}
+	output, err := executors.RedactFor(ctx, l, given.Token, given.Output)
+	if err != nil {
+		return err
+	}
+	outcome := wire.Report{Token: given.Token, Output: output}
 	if given.Error != nil && (*given.Error != "" || given.Output == nil) {
 		reason := cmp.Or(executors.Redact(*given.Error), "the service gave no reason")
 		outcome = wire.Report{Token: given.Token, Error: reason, Code: executors.Redact(given.Code), Permanent: given.Permanent}

@@ -30,6 +30,8 @@ type Message struct {
 	Key     []byte
 	Headers call.Headers
 	Body    []byte
+	// token is that of the task that sends it.
+	token string
 }
 
 // A Target is a broker. It is used by many tasks at once.
@@ -97,7 +99,7 @@ func (e *Executor) compose(ctx context.Context, task *executors.Task, o *options
 	if err != nil {
 		return nil, err
 	}
-	message := &Message{To: task.Ref, ID: task.Key, Headers: headers}
+	message := &Message{To: task.Ref, ID: task.Key, Headers: headers, token: task.Token}
 	if o.Mode == call.Callback {
 		// Each attempt has its own token, so its message is no duplicate.
 		message.ID += "/" + strconv.Itoa(task.Attempt)

@@ -114,10 +114,11 @@ func TestRequestsThatFail(t *testing.T) {
 }
 
 func TestACallbackReportsOverNATSAlone(t *testing.T) {
+	t.Setenv("BRAID_SECRET_PIN", "q7z")
 	t.Setenv("BRAID_SECRET_KEY", "correct-horse")
 	r := startRig(t)
 	stream := r.stream(jetstream.StreamConfig{})
-	id := r.start("ref: orders.ship, with: {mode: callback}, retry: {delay: 1ms}", nil)
+	id := r.start("ref: orders.ship, with: {mode: callback, body: '${secrets.PIN}'}, retry: {delay: 1ms}", nil)
 	report := func(msg *jetstream.RawStreamMsg, outcome string) string {
 		body := fmt.Appendf(nil, `{"token":%q,%s}`, msg.Header.Get("Braid-Task-Token"), outcome)
 		answer, err := r.Link().Conn.Request(msg.Header.Get(mq.HeaderCallbackSubject), body, testbed.Patience)
@@ -133,9 +134,9 @@ func TestACallbackReportsOverNATSAlone(t *testing.T) {
 	r.AwaitNode(id, "send", wire.Waiting)
 	require.Contains(t, report(first, `"output":1`), `"conflict"`)
 	for range 2 {
-		require.Equal(t, "{}", report(second, `"output":[9007199254740993,"correct-horse"]`))
+		require.Equal(t, "{}", report(second, `"output":[9007199254740993,"correct-horse","q7z"]`))
 	}
-	require.Equal(t, `[9007199254740993,"***"]`, string(r.MustEnd(id, wire.Completed).Output))
+	require.Equal(t, `[9007199254740993,"***","***"]`, string(r.MustEnd(id, wire.Completed).Output))
 }
 
 func TestRunDataCannotReachBraidsOwnSubjects(t *testing.T) {
@@ -162,14 +163,15 @@ func TestRunDataCannotReachBraidsOwnSubjects(t *testing.T) {
 }
 
 func TestANodeCanPublishAnEvent(t *testing.T) {
+	t.Setenv("BRAID_SECRET_PIN", "q7z")
 	t.Setenv("BRAID_SECRET_KEY", "correct-horse")
 	r := startRig(t)
 	r.MustDeploy("flow: listener\ntriggers: [{event: order.placed}]\nnodes: {a: {type: set}}")
-	r.MustEnd(r.start(`ref: braid.events.order.placed, with: {body: {id: 7, key: "${secrets.KEY}"}}`, nil), wire.Completed)
+	r.MustEnd(r.start(`ref: braid.events.order.placed, with: {body: {id: 7, key: "${secrets.KEY}", pin: "${secrets.PIN}"}}`, nil), wire.Completed)
 	var runs []wire.Run
 	testbed.Eventually(t, "the event starts a run", func() bool {
 		runs, _, _ = r.Runs(t.Context(), wire.RunFilter{Flow: "listener"})
 		return len(runs) > 0
 	})
-	require.JSONEq(t, `{"id":7,"key":"***"}`, string(r.MustGet(runs[0].ID).Input))
+	require.JSONEq(t, `{"id":7,"key":"***","pin":"***"}`, string(r.MustGet(runs[0].ID).Input))
 }

@@ -134,7 +134,7 @@ var streamAck = regexp.MustCompile(`^\{("error":\{.*\},\s*)?"stream":"[^"]*",\s*
 
 // ask returns the first answer of a stream, or the first of a subscriber. One subject can have both.
 func (s natsServer) ask(ctx context.Context, message *Message, ofStream bool) (*nats.Msg, error) {
-	msg, err := s.prepare(message)
+	msg, err := s.prepare(ctx, message)
 	if err != nil {
 		return nil, err
 	}
@@ -172,15 +172,17 @@ func isNobody(answer *nats.Msg) bool {
 	return len(answer.Data) == 0 && answer.Header.Get("Status") == "503"
 }
 
-func (s natsServer) prepare(message *Message) (*nats.Msg, error) {
+func (s natsServer) prepare(ctx context.Context, message *Message) (msg *nats.Msg, err error) {
 	if err := checkSubject(message.To, s.link.Namespace); err != nil {
 		return nil, err
 	}
-	msg := &nats.Msg{Subject: message.To, Data: message.Body, Header: nats.Header{}}
+	msg = &nats.Msg{Subject: message.To, Data: message.Body, Header: nats.Header{}}
 	// An event goes into the log and the store.
 	isEvent := strings.HasPrefix(message.To, s.link.Namespace.Event(""))
 	if isEvent && json.Valid(msg.Data) {
-		msg.Data = executors.RedactJSON(msg.Data)
+		if msg.Data, err = executors.RedactFor(ctx, s.link, message.token, msg.Data); err != nil {
+			return nil, err
+		}
 	} else if isEvent {
 		msg.Data = []byte(executors.Redact(string(msg.Data)))
 	}

@@ -103,7 +103,11 @@ func (s *Server) complete(c *call, _ *none, body completion) (*stored, error) {
 		return nil, err
 	}
 	return onTask(c, body.Token, func(token string) error {
-		return s.client.Report(c, wire.Report{Token: token, Output: executors.RedactJSON(output)})
+		masked, err := executors.RedactFor(c, s.client.Link(), token, output)
+		if err != nil {
+			return err
+		}
+		return s.client.Report(c, wire.Report{Token: token, Output: masked})
 	})
 }
 

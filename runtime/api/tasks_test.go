@@ -130,3 +130,16 @@ func TestACallbackNeedsOnlyItsHeaders(t *testing.T) {
 		braid.MustEnd(run, c.status)
 	}
 }
+
+func TestAShortSecretIsMaskedForTheTaskThatUsedIt(t *testing.T) {
+	t.Setenv("BRAID_SECRET_PIN", "q7z")
+	s := open(t, api.Config{},
+		`{flow: uses, nodes: {work: {type: job, with: {pin: "${secrets.PIN}"}}}}`, `{flow: other, nodes: {work: {type: job}}}`)
+	for flow, want := range map[string]string{"uses": `{"echo":"pin ***"}`, "other": `{"echo":"pin q7z"}`} {
+		run, task := s.start(flow, `{}`), s.task()
+		for range 2 {
+			s.report("complete", task, `, "output": {"echo": "pin q7z"}`).is(200)
+		}
+		s.get(run).has(want)
+	}
+}

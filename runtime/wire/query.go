@@ -21,6 +21,8 @@ type Query struct {
 	Stats *int `json:"stats,omitempty"`
 	// Backlog asks whether a claim would find tasks.
 	Backlog *Claim `json:"backlog,omitempty"`
+	// Secrets is a task's token, and asks which secrets the task uses.
+	Secrets string `json:"secrets,omitempty"`
 	// Routed asks how far the partition has applied Braid's own event stream.
 	Routed bool `json:"routed,omitempty"`
 }
@@ -40,6 +42,7 @@ type Answer struct {
 	Dead        []DeadLetter `json:"dead,omitempty"`
 	Refusals    []Refusal    `json:"refusals,omitempty"`
 	Stats       *Stats       `json:"stats,omitempty"`
+	Secrets     []Secret     `json:"secrets,omitempty"`
 	// Backlog is the highest priority among the tasks that wait, if any do.
 	Backlog *Priority `json:"backlog,omitempty"`
 	// Routed is left out by a partition that takes no events.
