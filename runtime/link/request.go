@@ -16,8 +16,9 @@ import (
 const (
 	// Patience bounds a request whose context has no earlier deadline.
 	Patience = 30 * time.Second
-	// absence is how long nobody may be listening before that is an error, and not a handover.
-	absence = 6 * time.Second
+	// handover and election are how long nobody may be listening for those reasons.
+	handover = 6 * time.Second
+	election = 10 * time.Second
 
 	firstResend = time.Second
 	lastResend  = 4 * time.Second
@@ -132,7 +133,7 @@ func (l *Link) request(ctx context.Context, c call, build func(inbox string) (*n
 			switch ack, isAck := brokerAnswer(answer.Data); {
 			case len(answer.Data) == 0 && !stored && l.Trouble(c.partition) != nil && time.Since(began) > troubleLife:
 				return cmp.Or(l.Trouble(c.partition), l.unanswered(stored))
-			case len(answer.Data) == 0 && !stored && time.Since(began) > absence:
+			case len(answer.Data) == 0 && !stored && time.Since(began) > l.absence():
 				return wire.Errorf(wire.Unavailable, "%s of the namespace %q; is braid serve running on this NATS server?", c.nobody, l.Namespace)
 			case len(answer.Data) == 0:
 				resend.Reset(quickResend)
@@ -157,6 +158,14 @@ func (l *Link) request(ctx context.Context, c call, build func(inbox string) (*n
 			return errors.Join(l.unanswered(stored), ctx.Err())
 		}
 	}
+}
+
+// absence is how long nobody may be listening before that is an error.
+func (l *Link) absence() time.Duration {
+	if l.Conn.ConnectedClusterName() != "" {
+		return election + handover
+	}
+	return handover
 }
 
 func (l *Link) unanswered(stored bool) error {

@@ -15,14 +15,24 @@ const leastPayload = 1 << 20
 
 // CheckServer refuses a server that is too old, or that takes only small messages.
 func CheckServer(conn *nats.Conn) error {
-	var major, minor int
-	// The version is empty for the moment of a reconnect.
-	version := conn.ConnectedServerVersion()
-	if _, err := fmt.Sscanf(version, "%d.%d", &major, &minor); err == nil && (major < 2 || major == 2 && minor < 10) {
-		return fmt.Errorf("the NATS server is version %s; upgrade it to 2.10 or later", version)
+	if err := checkVersion(conn.ConnectedServerVersion(), conn.ConnectedClusterName() != ""); err != nil {
+		return err
 	}
 	if limit := conn.MaxPayload(); limit < leastPayload {
 		return fmt.Errorf("the NATS server's max_payload is %d bytes, which is too little for an event; set it to 1MB or more", limit)
+	}
+	return nil
+}
+
+func checkVersion(version string, clustered bool) error {
+	var major, minor int
+	_, _ = fmt.Sscanf(version, "%d.%d", &major, &minor) // it is empty for the moment of a reconnect
+	switch {
+	case version == "" || major > 2:
+	case clustered && (major < 2 || minor < 11):
+		return fmt.Errorf("the NATS cluster runs version %s, whose nodes do not always rejoin after a restart; upgrade it to 2.11 or later, and best to 2.15", version)
+	case major < 2 || minor < 10:
+		return fmt.Errorf("the NATS server is version %s; upgrade it to 2.10 or later", version)
 	}
 	return nil
 }

@@ -19,8 +19,8 @@ const (
 	// prefetch bounds the memory of messages that were sent but not yet handled.
 	prefetch  = 8 << 20
 	heartbeat = time.Second
-	// consumerPatience is short, since a request to a node that has just died is never answered.
-	consumerPatience = 2 * time.Second
+	// consumerPatience bounds the tries to make one consumer.
+	consumerPatience = 5 * time.Second
 	// abandoned is when the server removes the consumer of a process that was killed.
 	abandoned = 30 * time.Second
 	// doubt is how long a consumer on a cluster may be silent before the stream is asked whether there is more.
@@ -32,17 +32,11 @@ const (
 func Follow(ctx context.Context, conn *nats.Conn, stream jetstream.Stream, after uint64, handle func(Message) error) error {
 	disconnected := conn.StatusChanged(nats.RECONNECTING, nats.CLOSED)
 	defer conn.RemoveStatusListener(disconnected)
-	creating, cancel := context.WithTimeout(ctx, consumerPatience)
-	defer cancel()
-	name := "braid-" + rand.Text()
-	defer forget(conn, stream, name)
-	consumer, err := stream.CreateConsumer(creating, jetstream.ConsumerConfig{
-		Name: name, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1, AckPolicy: jetstream.AckNonePolicy,
-		MemoryStorage: true, Replicas: 1, InactiveThreshold: abandoned,
-	})
+	consumer, err := newConsumer(ctx, conn, stream, after)
 	if err != nil {
 		return fmt.Errorf("cannot read the stream %s: %w", stream.CachedInfo().Config.Name, err)
 	}
+	defer forget(conn, stream, consumer.CachedInfo().Name)
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var delivered uint64
@@ -78,6 +72,26 @@ func Follow(ctx context.Context, conn *nats.Conn, stream jetstream.Stream, after
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+}
+
+// newConsumer does not wait out a try: a cluster may place the consumer on a node that has just died, and then never answers.
+func newConsumer(ctx context.Context, conn *nats.Conn, stream jetstream.Stream, after uint64) (jetstream.Consumer, error) {
+	ctx, cancel := context.WithTimeout(ctx, consumerPatience)
+	defer cancel()
+	prefix := "braid-" + rand.Text() + "-"
+	var tries atomic.Int64
+	consumer, err := read(ctx, func(ctx context.Context) (jetstream.Consumer, error) {
+		return stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
+			Name: fmt.Sprint(prefix, tries.Add(1)), DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1,
+			AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true, Replicas: 1, InactiveThreshold: abandoned,
+		})
+	})
+	for try := range tries.Load() {
+		if name := fmt.Sprint(prefix, try+1); err != nil || name != consumer.CachedInfo().Name {
+			forget(conn, stream, name)
+		}
+	}
+	return consumer, err
 }
 
 // forget asks for a consumer's removal, and does not wait: the server may be the reason why the caller stops.
