@@ -3,6 +3,7 @@ package expression
 import (
 	"bytes"
 	"errors"
+	"math"
 	"strconv"
 	"strings"
 
@@ -70,13 +71,24 @@ func Number(text string) any {
 		}
 		return json.Number(text)
 	}
-	const float64Digits = 17
-	mantissa, _, _ := strings.Cut(strings.ToLower(text), "e")
-	f, err := strconv.ParseFloat(text, 64)
-	if err == nil && (len(mantissa) <= float64Digits || len(strings.Trim(strings.Replace(mantissa, ".", "", 1), "-0")) <= float64Digits) {
+	const float64Digits, exactIntegers = 17, 1 << 53
+	switch f, err := strconv.ParseFloat(text, 64); {
+	case err != nil:
+	case math.Abs(f) >= exactIntegers:
+		// It may be an id that was written with a point.
+		if digits(text) == digits(strconv.FormatFloat(f, 'e', -1, 64)) {
+			return f
+		}
+	case len(text) <= float64Digits || len(digits(text)) <= float64Digits:
 		return f
 	}
 	return json.Number(text)
+}
+
+// digits returns the significant digits of a number.
+func digits(number string) string {
+	mantissa, _, _ := strings.Cut(strings.ToLower(number), "e")
+	return strings.Trim(strings.Replace(mantissa, ".", "", 1), "-0")
 }
 
 // CheckDepth refuses JSON that is nested deeper than MaxDepth.

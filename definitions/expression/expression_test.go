@@ -102,7 +102,8 @@ func TestValues(t *testing.T) {
 		`${[!input.none, not input.missing, input.none && true, input.none or true]}`: `[true,true,false,true]`,
 		`${[input.none ? 1 : 2, input.none?.a ? 1 : 2, !input.none?.a]}`:              `[2,2,true]`,
 		`${[filter(input.rows, .urgent), any(input.rows, .urgent)]}`:                  `[[],false]`,
-		`${duration("90m")}`: `"1h30m0s"`,
+		`${fromJSON("[9007199254740993.0, 1.5e300]")}`:                                `[9007199254740993.0,1.5e+300]`,
+		`${duration("90m")}`:                                                          `"1h30m0s"`,
 	} {
 		assert.Equal(t, want, evaluate(t, text), text)
 	}
