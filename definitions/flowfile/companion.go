@@ -19,7 +19,7 @@ type Companion struct {
 
 // ReadCompanion parses YAML or JSON. Its error is a definitions.Faults.
 func ReadCompanion(text string) (*Companion, error) {
-	document, err := readDocument(text)
+	document, err := readDocument(text, `a test file needs a list of "cases"`)
 	if err != nil {
 		return nil, err
 	}

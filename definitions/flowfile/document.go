@@ -26,7 +26,7 @@ const (
 )
 
 // readDocument parses YAML or JSON into one tree that knows its positions.
-func readDocument(text string) (*yaml.Node, error) {
+func readDocument(text, needs string) (*yaml.Node, error) {
 	if err := checkDensity(text); err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func readDocument(text string) (*yaml.Node, error) {
 		err := decoder.Decode(&next)
 		switch {
 		case errors.Is(err, io.EOF) && document.Content == nil:
-			return nil, definitions.Faults{{Line: 1, Column: 1, Message: `the file is empty; a flow needs "flow" and "nodes"`}}
+			return nil, definitions.Faults{{Line: 1, Column: 1, Message: "the file is empty; " + needs}}
 		case errors.Is(err, io.EOF):
 			return &document, nil
 		case err != nil:

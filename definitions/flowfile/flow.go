@@ -9,7 +9,7 @@ import (
 
 // Parse compiles a flow. Its error is a definitions.Faults.
 func Parse(text string) (*definitions.Flow, error) {
-	document, err := readDocument(text)
+	document, err := readDocument(text, `a flow needs "flow" and "nodes"`)
 	if err != nil {
 		return nil, err
 	}
