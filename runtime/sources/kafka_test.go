@@ -49,4 +49,12 @@ func TestKafka(t *testing.T) {
 	require.Regexp(t, "Idempotency-Key [^ ]+/send/", fmt.Sprintf("%s", record.Headers))
 	require.Contains(t, r.send("keyed", "mode: request", wire.Failed).Error, "Kafka has no replies")
 	require.Contains(t, r.send("absent", "body: 1", wire.Failed).Error, "UNKNOWN_TOPIC")
+
+	misspelt := b
+	misspelt.source = "topic: odrers"
+	stop := r.read(misspelt)
+	r.awaitLog("the topic odrers: UNKNOWN_TOPIC")
+	stop()
+
+	r.noticesOutage(b, cluster.Close, "cannot reach Kafka")
 }

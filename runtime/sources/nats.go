@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/braidflow/braid/executors/mq"
@@ -18,6 +19,7 @@ func (s *source) readNATS(ctx context.Context) error {
 		return err
 	}
 	defer remote.Close()
+	remote.Conn.SetDisconnectErrHandler(func(conn *nats.Conn, _ error) { go s.reportOutage(ctx, conn) })
 	consumer, err := remote.JetStream.Consumer(ctx, s.Stream, s.group())
 	if errors.Is(err, jetstream.ErrConsumerNotFound) {
 		config := jetstream.ConsumerConfig{Durable: s.group(), FilterSubject: s.Subject, AckPolicy: jetstream.AckExplicitPolicy}
@@ -43,6 +45,16 @@ func (s *source) readNATS(ctx context.Context) error {
 			return errors.Join(err, msg.Nak())
 		}
 	}
+}
+
+// reportOutage only complains. The client reconnects by itself, and keeps the messages that it has fetched in their order.
+func (s *source) reportOutage(ctx context.Context, conn *nats.Conn) {
+	s.persist(ctx, cannotRead, func(context.Context) error {
+		if conn.IsReconnecting() {
+			return errors.New("the connection to NATS is lost")
+		}
+		return nil
+	})
 }
 
 // handBack returns what was fetched ahead, which would otherwise wait out its acknowledgement period while later messages overtook it.

@@ -23,6 +23,8 @@ import (
 // batch is how many messages a source takes ahead of those that it has stored.
 const batch = 64
 
+const cannotRead = "an event source has failed; trying again"
+
 type source struct {
 	connections.Source
 	connection *connections.Connection
@@ -58,7 +60,7 @@ func (set *Set) Run(ctx context.Context) error {
 		read := map[connections.Type]func(context.Context) error{
 			connections.Kafka: s.readKafka, connections.RabbitMQ: s.readRabbitMQ, connections.NATS: s.readNATS,
 		}[s.connection.Type]
-		all.Go(func() { s.persist(ctx, "an event source has failed; trying again", read) })
+		all.Go(func() { s.persist(ctx, cannotRead, read) })
 	}
 	all.Wait()
 	return nil

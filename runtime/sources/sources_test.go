@@ -106,6 +106,15 @@ func (r rig) awaitLog(text string) {
 	testbed.Eventually(r.t, "the log says "+text, func() bool { return strings.Contains(fmt.Sprint(r.logs.All()), text) })
 }
 
+// noticesOutage ends the broker under a source that is reading.
+func (r rig) noticesOutage(b broker, end func(), complaint string) {
+	defer r.read(b)()
+	b.put("", `{"id":"before"}`)
+	r.started(`{"id":"before"}`)
+	end()
+	r.awaitLog(complaint)
+}
+
 // limitEvents makes Braid's event stream refuse messages over a size.
 func (r rig) limitEvents(size int32) {
 	stream, err := r.Link().JetStream.Stream(r.t.Context(), r.Link().Namespace.EventStream())
@@ -166,6 +175,7 @@ func testBroker(t *testing.T, b broker) {
 	next := startRig(t, b.file(t))
 	b.put("", `{"id":"next"}`)
 	require.NotContains(t, next.started(`{"id":"next"}`), kept)
+	require.NoError(t, next.Close())
 
 	b.connection = strings.Replace(b.connection, "secrets.BROKER", "secrets.WRONG", 1)
 	stranger := startRig(t, b.file(t))
