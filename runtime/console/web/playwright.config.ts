@@ -6,6 +6,8 @@ const chromium = process.env.BRAID_CHROMIUM ?? execFileSync("which", ["chromium"
 const disabled = [
   // The address bar's own pages cost as much to open as the console, and no test sees them.
   "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,PreloadTopChromeWebUI",
+  // No test opens a second page, so a process that is started ahead for one is wasted.
+  "SpareRendererForSitePerProcess",
   // This list replaces Playwright's, so it repeats what uses the network or unsettles a test.
   "AimEnabled,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,Translate",
   "DestroyProfileOnBrowserClose,HttpsUpgrades,PaintHolding",
@@ -32,6 +34,8 @@ export default defineConfig({
       executablePath: chromium,
       args: [
         `--disable-features=${disabled.join()}`,
+        // Without a graphics card, imitating one costs more than drawing plainly.
+        "--disable-gpu",
         "--disable-background-networking",
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
       ],

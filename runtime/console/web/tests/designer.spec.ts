@@ -13,7 +13,7 @@ import {
   saveState,
   typeAtEnd,
 } from "./support/designer";
-import { card, expect, test } from "./support/test";
+import { card, confirm, expect, test } from "./support/test";
 
 const offer = (page: Page, title: string) =>
   page.getByRole("complementary", { name: "Palette" }).getByTitle(title, { exact: true });
@@ -189,10 +189,18 @@ test("the text and the canvas follow each other, with faults on the line and the
   await card(page, "c").press("Enter");
   await page.keyboard.press("Delete");
   await expect(flowText(page)).not.toContainText("some");
+  await expect(page.getByRole("group", { name: "Graph" })).toBeFocused();
   await page.keyboard.press("a");
   await page.keyboard.type("sleep\n");
   await expect(flowText(page)).toContainText("for: 1m");
+  await expect(card(page, "sleep")).toBeFocused();
   await page.getByRole("tab", { name: "YAML" }).press("ArrowLeft");
+  await card(page, "sleep").press("Enter");
+  await expect(box(page, "Id")).toBeFocused();
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("Escape");
+  await expect(card(page, "sleep")).toBeFocused();
+  await page.keyboard.press("Enter");
   await enter(page, "Add a node that it needs", "b");
   await page.getByLabel("Edge from a to b").press("Enter");
   await page.keyboard.press("Delete");
@@ -288,6 +296,39 @@ test("state machines and BPMN are drawn, and edited as text", async ({ page }) =
   await expect(edges(page)).toHaveCount(2);
   await publish(page);
   await expect(page.locator(".page-header")).toContainText("Version 1 is live");
+});
+
+const file = (...processes: string[]) =>
+  `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL">${processes.join("\n")}</definitions>`;
+
+const oneTask = (id: string, task: string) => `<process id="${id}" isExecutable="true">
+  <startEvent id="${id}-start"/><userTask id="${task}"/>
+  <sequenceFlow id="${id}-flow" sourceRef="${id}-start" targetRef="${task}"/>
+</process>`;
+
+test("each process of a file is tried, and none replaces another file's unasked", async ({ page, braid }) => {
+  await braid.deploy(file(oneTask("hire", "screen"), oneTask("equip", "order")), "application/xml");
+  await braid.deploy(file(oneTask("equip", "lease")), "application/xml");
+  await page.goto("/flows/hire/edit");
+  await page.getByRole("tab", { name: "equip" }).click();
+  await button(page, "Trial run").click();
+  await button(page, "Start").click();
+  await expect(card(page, "order")).toHaveAccessibleName("order, waiting");
+
+  const dialog = page.getByRole("dialog");
+  await button(page, "Publish").click();
+  await expect(dialog).toContainText("Version 2 of equip is live, and this text did not begin from it");
+  await expect(button(dialog, "Publish")).toBeDisabled();
+  await dialog.getByLabel("Replace version 2 of equip").check();
+  await confirm(page, "Publish");
+  expect((await braid.get<Flow>("/flows/equip")).source).toContain('id="order"');
+  await expect(page.getByText("Version 3 of equip is live")).toBeVisible();
+
+  // Each flow keeps the file that last changed it. Files that differ only in other processes are no cause to ask.
+  await braid.deploy(file(oneTask("hire", "meet"), oneTask("equip", "order")), "application/xml");
+  await page.goto("/flows/hire/edit");
+  await button(page, "Publish").click();
+  await expect(button(dialog, "Publish")).toBeEnabled();
 });
 
 test("a flow of thousands of nodes is edited", async ({ page, braid }) => {

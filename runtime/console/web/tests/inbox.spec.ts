@@ -88,7 +88,16 @@ test.describe("with tokens", () => {
     await press(page, "Complete");
     await expect(page.getByRole("region", { name: "Attempts" })).toContainText("By manager");
 
+    await admin.call("PUT", "/flows/expense-claim/draft", { text: `${expense}description: Soon\n`, base: 1 });
+    await page.goto("/flows/expense-claim/edit");
+    await expect(page.getByRole("note")).toContainText("This is a draft by admin");
+    await expect(page.locator(".cm-changedLine")).toHaveText("description: Soon");
+    await expect(page.locator("main :is(button, [contenteditable=true])")).toHaveCount(0);
+
     await press(page, "Sign out");
-    await expect(page.getByRole("heading", { name: "Sign in to Braid" })).toBeVisible();
+    await signIn(page, "the-token-of-the-admin");
+    await press(page, "Publish");
+    await confirm(page, "Publish");
+    await expect(page.locator(".page-header")).toContainText("Version 2 is live");
   });
 });

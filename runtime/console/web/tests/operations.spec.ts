@@ -93,6 +93,7 @@ test("the keyboard reaches every page, and each says when it is empty or cannot 
   for (const [key, name] of Object.entries(empty)) {
     await page.keyboard.type(`g${key}`);
     await expect(page.getByRole("heading", { name })).toBeVisible();
+    await expect(page.getByRole("main")).toBeFocused();
   }
 
   await press(page, "Dark theme");

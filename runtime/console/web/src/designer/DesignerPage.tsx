@@ -1,4 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
+import { useMay } from "../api/queries";
 import { Loaded } from "../ui/States";
 import { Designer } from "./Designer";
 import "./designer.css";
@@ -6,10 +7,12 @@ import "./dialogs/dialogs.css";
 import "./forms/forms.css";
 import "./new-flow.css";
 import { NewFlow } from "./NewFlow";
+import { ReadOnly } from "./ReadOnly";
 import { openSession } from "./session";
 
 /** Edits the flow with an id, whether or not it exists yet. Without an id, it asks for one. */
 export function DesignerPage({ id }: { id?: string }) {
+  if (!useMay("deployer")) return <ReadOnly flow={id} />;
   return id === undefined ? <NewFlow /> : <Opened flow={id} />;
 }
 

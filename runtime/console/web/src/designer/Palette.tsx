@@ -26,9 +26,12 @@ export function Palette({ onAdd }: { onAdd?: (key: string) => unknown }) {
         value={search}
         onChange={(event) => setSearch(event.target.value)}
         onKeyDown={(event) => {
-          if (event.key !== "Enter" || !first) return;
-          onAdd?.(first.key);
+          const adds = event.key === "Enter" && first;
+          if (!adds && event.key !== "Escape") return;
+          if (adds) onAdd?.(first.key);
           setSearch("");
+          // The designer's keys work again, and the graph gives the focus to the new node.
+          event.currentTarget.blur();
         }}
       />
       <div className="shelves">

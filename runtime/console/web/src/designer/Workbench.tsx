@@ -16,7 +16,7 @@ import { Side } from "./Side";
 import { isMachine, topologyOf } from "./source/nodes";
 import { TextPane } from "./text/TextPane";
 import { useEditing } from "./useEditing";
-import { useValidation } from "./useValidation";
+import { graphOf, useValidation } from "./useValidation";
 
 const nothing: Topology = { nodes: [], edges: [] };
 
@@ -34,7 +34,7 @@ export function Workbench({ session: { flow, editor } }: { session: Session }) {
   const lax = error !== undefined && verdict.faults.length === 0 && verdict.current;
   const drawn = useMemo(() => (root && !isMachine(root) && !lax ? topologyOf(root) : undefined), [root, lax]);
   const [shown, show] = useParam("process", flow);
-  const compiled = verdict.graphs.find((graph) => graph.flow === shown) ?? verdict.graphs[0];
+  const compiled = graphOf(verdict.graphs, shown);
   const graph = drawn ?? compiled ?? nothing;
   const places = () => (drawn && root ? writtenPlaces(root) : compiledPlaces(editor, graph));
 

@@ -22,6 +22,9 @@ export async function validate(text: string) {
   return { text, faults: errors ?? none, graphs: graphs ?? none };
 }
 
+/** The graph of a flow, or the first if the file does not define that flow. */
+export const graphOf = (graphs: Graph[], flow: string) => graphs.find((graph) => graph.flow === flow) ?? graphs[0];
+
 /** Has the server check the text whenever it rests, and marks the faults in it. */
 export function useValidation(editor: Editor, text: string): Verdict {
   const rested = useDebounced(text, 150);

@@ -1,9 +1,9 @@
-import { GitCommitVertical } from "lucide-react";
 import type { Flow, Graph } from "../api/types";
 import { count, sentence } from "../lib/format";
 import { setParams } from "../lib/url";
 import { Facts, Section } from "../ui/Page";
 import { Time } from "../ui/Time";
+import { VersionList } from "./VersionList";
 
 const forms = { dag: "Graph of nodes", state_machine: "State machine", bpmn: "BPMN process" };
 
@@ -22,33 +22,11 @@ export function FlowPanel({ flow, graph }: { flow: Flow; graph: Graph }) {
         />
       </Section>
       <Section title="Versions">
-        <ul className="list capped">
-          {flow.versions?.toReversed().map(({ version, deployed_at, actor, trial }) => (
-            <li key={version}>
-              <button
-                type="button"
-                className="entry"
-                aria-current={version === flow.version}
-                onClick={() => setParams({ version: String(version) })}
-              >
-                <GitCommitVertical className="faint" aria-hidden />
-                <span className="row">
-                  <strong className="grow">Version {version}</strong>
-                  {version === flow.live && (
-                    <span className="badge" data-status="completed">
-                      Live
-                    </span>
-                  )}
-                  {trial && <span className="badge">Trial</span>}
-                </span>
-                <small>
-                  <Time at={deployed_at} />
-                  {actor && ` by ${actor}`}
-                </small>
-              </button>
-            </li>
-          ))}
-        </ul>
+        <VersionList
+          flow={flow}
+          chosen={flow.version}
+          onChoose={(version) => setParams({ version: String(version) })}
+        />
       </Section>
       <Section title="Activity">
         {flow.changes?.toReversed().map(({ time, type, detail, actor }) => (

@@ -32,7 +32,7 @@ export function Camera({ layout, bounds, focus, held, children }: Props) {
   const refit = useEffectEvent(() => {
     if (ready && !held) fit();
   });
-  useEffect(() => refit(), [layout, ready, held, width]);
+  useEffect(() => refit(), [layout, ready, held, width, height]);
 
   const reveal = useEffectEvent(() => {
     if (!ready || !focus) return;

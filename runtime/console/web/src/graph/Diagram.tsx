@@ -8,6 +8,7 @@ import { isLarge, shapeOf, type Shape } from "./layout";
 import type { Mark, ViewProps } from "./model";
 import { PaintedView } from "./PaintedView";
 import { routedLayout } from "./routed";
+import { useFocusTrail } from "./useFocusTrail";
 
 interface Props extends Pick<ViewProps, "selected" | "onSelect" | "editing"> {
   graph: Topology;
@@ -29,9 +30,11 @@ export function Diagram({ graph, marks = unmarked, ...rest }: Props) {
     if (key === "Escape") rest.onSelect("");
   });
 
+  const trail = useFocusTrail(rest.selected);
+
   const View = isLarge(shape) ? PaintedView : CardView;
   return (
-    <div className="diagram" role="group" aria-label="Graph">
+    <div className="diagram" role="group" aria-label="Graph" {...trail}>
       <ReactFlowProvider>
         <View nodes={graph.nodes} shape={shape} layout={layout} marks={marks} {...rest} />
       </ReactFlowProvider>

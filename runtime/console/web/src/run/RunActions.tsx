@@ -2,7 +2,7 @@ import { ArrowUpFromDot, Ban, Pause, Play, Radio, RotateCw } from "lucide-react"
 import { useId, useState } from "react";
 import { path } from "../api/http";
 import { parseTyped } from "../api/json";
-import { useIdentity, useMay } from "../api/queries";
+import { useIdentity, useMay, useVersion } from "../api/queries";
 import { isOver, type Run } from "../api/types";
 import { ActionButton, DialogButton } from "../ui/Action";
 import { FormDialog } from "../ui/Dialog";
@@ -10,9 +10,10 @@ import { CodeInput, TextInput } from "../ui/Inputs";
 import { command, retryRun } from "./command";
 import { MigrateDialog } from "./MigrateDialog";
 
-export function RunActions({ run, signals }: { run: Run; signals: string[] }) {
+export function RunActions({ run }: { run: Run }) {
   const operator = useMay("operator");
   const me = useIdentity().data?.name;
+  const signals = useVersion(run.flow, run.version).data?.graph?.signals ?? [];
   const { id, status } = run;
   if (isOver(status)) return null;
   if (!operator) return me && me === run.initiator && <EndButton run={id} verb="Withdraw" />;

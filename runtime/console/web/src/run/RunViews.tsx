@@ -1,4 +1,5 @@
 import { useMemo, useState } from "react";
+import { useVersion } from "../api/queries";
 import { statuses, type Graph, type Run, type RunNode } from "../api/types";
 import { Diagram } from "../graph/Diagram";
 import type { Mark } from "../graph/model";
@@ -30,7 +31,12 @@ function markOf({ status, items, attempts, cached, undone, started_at, ended_at 
   };
 }
 
-export function RunViews({ run, graph }: { run: Run; graph: Graph }) {
+export function RunViews({ run }: { run: Run }) {
+  const version = useVersion(run.flow, run.version);
+  return <Loaded query={version}>{({ graph }) => graph && <Views run={run} graph={graph} />}</Loaded>;
+}
+
+function Views({ run, graph }: { run: Run; graph: Graph }) {
   const [view, setView] = useParam("view", "graph");
   const [selected, select] = useParam("node");
   const [position, setPosition] = usePosition();

@@ -1,5 +1,5 @@
 import { Compass } from "lucide-react";
-import { lazy, Suspense } from "react";
+import { lazy, Suspense, useEffect, useRef } from "react";
 import { Link, Route, Switch, useLocation } from "wouter";
 import { hasStatus } from "../api/http";
 import { useIdentity } from "../api/queries";
@@ -24,6 +24,11 @@ const DesignerPage = lazy(() =>
 export function App() {
   const identity = useIdentity();
   const [location] = useLocation();
+  const main = useRef<HTMLElement>(null);
+  // Tab goes on from the top of a new page, and not through the sidebar again.
+  useEffect(() => {
+    if (!main.current?.contains(document.activeElement)) main.current?.focus();
+  }, [location]);
   if (hasStatus(identity.error, 401)) return <SignIn />;
   return (
     <Loaded query={identity}>
@@ -33,7 +38,7 @@ export function App() {
             Skip to content
           </a>
           <Sidebar who={who} />
-          <main id="main" tabIndex={-1}>
+          <main ref={main} id="main" tabIndex={-1}>
             <Boundary key={location}>
               <Suspense fallback={<Loading />}>
                 <Routes />

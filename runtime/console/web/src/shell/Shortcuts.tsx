@@ -7,6 +7,7 @@ const shortcuts = [
   ["Go to a page, flow or run", "/"],
   ...places.map(({ title, key }) => [title, "g", key]),
   ["Select the node in focus", "Enter"],
+  ["Go from the selected node to its panel", "Enter"],
   ["Clear the selection", "Esc"],
   ["Designer: remove the selected node or edge", "Delete"],
   ["Designer: add a node", "a"],

@@ -6,5 +6,9 @@ export const binary = resolve(import.meta.dirname, "../../node_modules/.cache/br
 
 /** Builds the binary, which embeds ../dist as it now stands. */
 export default function build() {
-  execFileSync("go", ["build", "-buildvcs=false", "-o", binary, "./cmd/braid"], { cwd: root, stdio: "inherit" });
+  // Debugging information is most of the time that linking takes.
+  execFileSync("go", ["build", "-buildvcs=false", "-ldflags=-s -w", "-o", binary, "./cmd/braid"], {
+    cwd: root,
+    stdio: "inherit",
+  });
 }

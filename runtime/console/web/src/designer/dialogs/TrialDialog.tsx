@@ -1,6 +1,6 @@
 import { path, post, postFile } from "../../api/http";
 import type { Run } from "../../api/types";
-import { setParams } from "../../lib/url";
+import { setParams, useParam } from "../../lib/url";
 import { FormDialog } from "../../ui/Dialog";
 import { Loaded } from "../../ui/States";
 import { useFields } from "../../ui/useFields";
@@ -10,8 +10,9 @@ import type { Deployment } from "./PublishDialog";
 import { useCandidate } from "./useCandidate";
 
 export function TrialDialog({ session, onClose }: { session: Session; onClose: () => void }) {
-  const query = useCandidate(session);
-  const { text = "", graph } = query.data ?? {};
+  const [shown] = useParam("process", session.flow);
+  const query = useCandidate(session, shown);
+  const { text = "", graph, graphs = [] } = query.data ?? {};
   const fields = useFields(graph?.inputs, "Input");
 
   async function start() {
@@ -24,7 +25,13 @@ export function TrialDialog({ session, onClose }: { session: Session; onClose: (
   }
 
   return (
-    <FormDialog title="Trial run" submit="Start" disabled={!graph} change={start} onClose={onClose}>
+    <FormDialog
+      title={`Trial run of ${graph?.flow ?? shown}`}
+      submit="Start"
+      disabled={!graph}
+      change={start}
+      onClose={onClose}
+    >
       <Loaded query={query}>
         {({ faults }) =>
           faults.length > 0 ? (
@@ -34,6 +41,7 @@ export function TrialDialog({ session, onClose }: { session: Session; onClose: (
               <p className="muted">
                 This runs the draft once, and leaves the live version as it is. Its nodes do real work: they call your
                 workers and services.
+                {graphs.length > 1 && " A call to another process of this file runs its live version."}
               </p>
               {fields.inputs}
             </>

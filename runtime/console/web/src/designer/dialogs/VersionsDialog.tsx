@@ -2,17 +2,16 @@ import { useState } from "react";
 import { useVersion } from "../../api/queries";
 import type { Flow } from "../../api/types";
 import { RollbackDialog } from "../../flows/RollbackDialog";
+import { VersionList } from "../../flows/VersionList";
 import { DialogButton } from "../../ui/Action";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Loaded } from "../../ui/States";
-import { Time } from "../../ui/Time";
 import type { Session } from "../session";
 import { SourceView } from "../text/SourceView";
 
 export function VersionsDialog({ session, live, onClose }: { session: Session; live: Flow; onClose: () => void }) {
-  const versions = live.versions?.toReversed() ?? [];
-  const before = versions.find(({ version, trial }) => version < live.live && !trial);
+  const before = live.versions?.findLast(({ version, trial }) => version < live.live && !trial);
   const [chosen, choose] = useState(before?.version ?? live.live);
   const query = useVersion(live.flow, chosen);
   const isLive = chosen === live.live;
@@ -25,24 +24,7 @@ export function VersionsDialog({ session, live, onClose }: { session: Session; l
   return (
     <Dialog wide title="Versions" onClose={onClose}>
       <div className="dialog-body versions">
-        <nav aria-label="Versions">
-          {versions.map(({ version, deployed_at, actor, trial }) => (
-            <button key={version} type="button" aria-current={version === chosen} onClick={() => choose(version)}>
-              <span className="row">
-                <strong className="grow">Version {version}</strong>
-                {trial && <span className="badge">Trial</span>}
-                {version === live.live && (
-                  <span className="badge" data-status="completed">
-                    Live
-                  </span>
-                )}
-              </span>
-              <small className="clip">
-                <Time at={deployed_at} /> {actor && `by ${actor}`}
-              </small>
-            </button>
-          ))}
-        </nav>
+        <VersionList flow={live} chosen={chosen} onChoose={choose} />
         <div className="stack grow">
           <p className="muted">
             {isLive ? "This version is live." : `What would change from version ${live.live}, which is live.`}

@@ -47,12 +47,13 @@ export function Entry({ label, bare, value, commit, hint, fault, placeholder, co
     else setTyped({ text: target.value });
   }
 
-  function onKeyDown(event: KeyboardEvent) {
+  function onKeyDown(event: KeyboardEvent<HTMLElement>) {
     const isUndo = (event.ctrlKey || event.metaKey) && /^[zy]$/i.test(event.key);
     if (event.key === "Enter" && !event.shiftKey && !event.nativeEvent.isComposing && !text.includes("\n")) {
       event.preventDefault();
       send();
-    } else if (event.key === "Escape") setTyped(undefined);
+    } else if (event.key === "Escape" && typed && !typed.sent) setTyped(undefined);
+    else if (event.key === "Escape") event.currentTarget.blur();
     else if ((event.ctrlKey || event.metaKey) && event.key === "s") send();
     // While there is typing to undo, the keys are the box's and not the designer's.
     else if (isUndo && typed) event.stopPropagation();
