@@ -82,6 +82,8 @@ type Config struct {
 	NoSources bool
 	// Connections is the path of the file of named connections and event sources.
 	Connections string
+	// SourceFailed, if set, is called each time that an event source fails and will try again.
+	SourceFailed func(connection, event string)
 	// PublicURL is where services reach the HTTP API to report on a callback.
 	PublicURL string
 

@@ -44,6 +44,7 @@ func (e *Engine) startBuiltins(byType map[string]executors.Executor) error {
 	if err != nil {
 		return err
 	}
+	events.Failed = c.SourceFailed
 	targets, err := e.openTargets(file.Connections)
 	if err != nil {
 		return err
