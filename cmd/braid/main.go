@@ -83,6 +83,7 @@ Where a command takes JSON, @FILE reads it from a file and - from standard input
 		a.out.Linef("braid %s", root.Version)
 		return nil
 	}))
+	completeValues(root)
 	return root
 }
 
