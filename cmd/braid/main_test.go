@@ -48,6 +48,7 @@ func echoWorker() {
 func TestScripts(t *testing.T) { testscript.Run(t, scriptParams(t, "testdata/script")) }
 
 // startService answers with the path. It reports on a callback, and holds /held until /release is called.
+// It is also a collector of traces, and /spans gives what it has been sent, as text and in hex.
 func startService(t *testing.T) *httptest.Server {
 	mux, released := http.NewServeMux(), make(chan struct{})
 	mux.HandleFunc("/release", func(http.ResponseWriter, *http.Request) { close(released) })
@@ -56,6 +57,20 @@ func startService(t *testing.T) *httptest.Server {
 		case <-released:
 		case <-r.Context().Done():
 		}
+	})
+	exports := make(chan []byte, 100)
+	mux.HandleFunc("/v1/traces", func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		exports <- body
+	})
+	mux.HandleFunc("/spans", func(w http.ResponseWriter, _ *http.Request) {
+		for len(exports) > 0 {
+			fmt.Fprintf(w, "%q %[1]x\n", <-exports)
+		}
+	})
+	mux.Handle("/absent", http.NotFoundHandler())
+	mux.HandleFunc("/crm/", func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintln(w, r.URL.Path, r.Header.Get("Authorization"), r.Header.Get("Traceparent"))
 	})
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if callback := r.Header.Get("Braid-Callback-Url"); callback != "" {

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	"go.opentelemetry.io/otel"
+	"go.uber.org/zap"
 
 	"github.com/braidflow/braid/runtime/api"
 	"github.com/braidflow/braid/runtime/console"
@@ -68,7 +70,7 @@ func startServer(ctx context.Context, config serverConfig, files []flowFile) (_ 
 		return nil, err
 	}
 	measured := metrics.New()
-	config.engine.Observe = measured.Observe
+	config.engine.Observe, config.engine.SourceFailed = measured.Observe, measured.SourceFailed
 	if s.engine, err = engine.Start(ctx, config.engine); err != nil {
 		// The NATS server gives its reasons only as text.
 		if strings.Contains(err.Error(), "listening on port") {
@@ -104,6 +106,7 @@ func isWebAddress(text string) bool {
 }
 
 func (s *server) trace(ctx context.Context) error {
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { s.config.engine.Logger.Warn("tracing has a fault", zap.Error(err)) }))
 	flush, err := tracing.Start(ctx)
 	if err != nil {
 		return err

@@ -17,6 +17,7 @@ tests:
       - {series: 'braid_runs_total{job="braid", flow="f", status="completed"}', values: 0+99x42}
       - {series: 'braid_runs_total{job="braid", flow="f", status="failed"}', values: 0+1x42}
       - {series: 'braid_attempts_total{job="braid", type="func", outcome="lost"}', values: 0x10 50x32}
+      - {series: 'braid_source_failures_total{job="braid", connection="bus", event="e"}', values: _x10 1 7x31}
       - {series: 'braid_refused_events_total{job="braid", flow="f"}', values: 0x42}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[1h])', eval_time: 40m, exp_samples: []}
@@ -50,6 +51,7 @@ tests:
       - {series: 'braid_attempts_total{job="braid", type="func", outcome="lost"}', values: 0+1x40}
       - {series: 'braid_refused_events_total{job="braid", flow="f"}', values: 0x30 1x10}
       - {series: 'braid_refused_events_total{job="braid", flow="new"}', values: _x30 1x10}
+      - {series: 'braid_source_failures_total{job="braid", connection="bus", event="e"}', values: 1+6x40}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 40m
@@ -62,6 +64,7 @@ tests:
           - {labels: '{alertname="BraidDeadLetters"}', value: 1}
           - {labels: '{alertname="BraidRunsFail"}', value: 1}
           - {labels: '{alertname="BraidLeasesAreLost"}', value: 1}
+          - {labels: '{alertname="BraidSourceFails"}', value: 1}
           - {labels: '{alertname="BraidRefusesEvents"}', value: 2}
     alert_rule_test:
       - alertname: BraidRunsFail

@@ -74,6 +74,14 @@ groups:
           summary: "Workers of {{ $labels.type }} keep going silent in mid-task"
           description: They crash, or send no heartbeats. Their tasks run again, and become dead letters after five losses.
 
+      - alert: BraidSourceFails
+        expr: sum by (job, connection, event) (increase(braid_source_failures_total[3m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The events {{ $labels.event }} do not come in from {{ $labels.connection }}"
+          description: The log has the cause. The messages wait with their broker.
+
       - alert: BraidRefusesEvents
         # increase() misses a flow's very first refusal, with which its series begins.
         expr: |

@@ -1,7 +1,7 @@
 // Package metrics serves Prometheus metrics.
 //
 //	m := metrics.New()
-//	e, err := engine.Start(ctx, engine.Config{Observe: m.Observe})
+//	e, err := engine.Start(ctx, engine.Config{Observe: m.Observe, SourceFailed: m.SourceFailed})
 //	…
 //	http.Handle("/metrics", m.Handler(e.Client))
 //
@@ -42,6 +42,7 @@ type Metrics struct {
 		entries prometheus.Counter
 	}
 	attempts, runs, refusals        *prometheus.CounterVec
+	sourceFailures                  *prometheus.CounterVec
 	attemptTime, queueTime, runTime *prometheus.HistogramVec
 
 	mutex        sync.Mutex
@@ -64,6 +65,7 @@ func New() *Metrics {
 	m.attempts = counter("attempts_total", "Attempts at tasks that have ended.", "flow", "type", "outcome")
 	m.runs = counter("runs_total", "Runs that have ended.", "flow", "status")
 	m.refusals = counter("refused_events_total", "Events and scheduled starts that a flow could not use.", "flow")
+	m.sourceFailures = counter("source_failures_total", "Times that an event source could not read or store, and tried again.", "connection", "event")
 	m.attemptTime = histogram("attempt_duration_seconds", "Time from the lease of a task to the end of that attempt.", taskBuckets, "flow", "type")
 	m.queueTime = histogram("queue_wait_seconds", "Time that a first attempt waited for a worker.", taskBuckets, "type")
 	m.runTime = histogram("run_duration_seconds", "Time from the start of a run to its end.", runBuckets, "flow")
@@ -94,6 +96,11 @@ func (m *Metrics) Observe(batch engine.Batch) {
 		}
 		last.add(sample)
 	}
+}
+
+// SourceFailed is an engine.Config's SourceFailed. The file of connections bounds its labels.
+func (m *Metrics) SourceFailed(connection, event string) {
+	m.sourceFailures.WithLabelValues(connection, event).Inc()
 }
 
 // Handler serves the metrics. For each scrape it asks the schedulers, through c, for the state of the installation.

@@ -89,6 +89,7 @@ nodes: {work: {type: job, ref: "${input.ref}", retry: {attempts: 2, delay: 1ms}}
 	require.NoError(t, p.Link().Conn.Publish("braid.events.placed", []byte("{}")))
 	p.await(`braid_refused_events_total{flow="订单"}`, 1)
 	p.await(`braid_worker_slots{type="job"}`, 7)
+	p.metrics.SourceFailed("bus", "placed")
 	return p
 }
 

@@ -4,6 +4,7 @@ package tracing
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -42,6 +43,10 @@ func Start(ctx context.Context) (shutdown func(context.Context) error, err error
 }
 
 func newExporter(ctx context.Context) (sdk.SpanExporter, error) {
+	// The exporters take an address with no scheme for one with no host, and would drop every span.
+	if endpoint := strings.TrimSpace(otlpSetting("ENDPOINT")); endpoint != "" && !strings.Contains(endpoint, "://") {
+		return nil, errors.New("OTEL_EXPORTER_OTLP_ENDPOINT is a URL that begins with http:// or https://")
+	}
 	switch protocol := otlpSetting("PROTOCOL"); protocol {
 	case "", "http/protobuf":
 		return otlptracehttp.New(ctx)

@@ -34,6 +34,10 @@ func TestAnUnknownSettingIsRefused(t *testing.T) {
 	t.Setenv("OTEL_EXPORTER_OTLP_PROTOCOL", "udp")
 	_, err = tracing.Start(t.Context())
 	require.ErrorContains(t, err, "http/protobuf or grpc")
+	t.Setenv("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc")
+	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", "collector.example:4317")
+	_, err = tracing.Start(t.Context())
+	require.ErrorContains(t, err, "begins with http://")
 }
 
 func TestShutdownSendsTheSpansToTheCollector(t *testing.T) {
