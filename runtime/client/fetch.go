@@ -76,9 +76,10 @@ func (q *queue) claim(ctx context.Context, fetch *Fetch) (tasks []wire.Task, err
 		rest.Max -= len(tasks)
 		p := q.claims[partition].add(ctx, 0, func() Fetch { return rest })
 		if !p.answered() {
+			q.client.giveBack(tasks)
 			go func() {
 				<-p.done
-				q.client.giveBack(append(tasks, p.result...))
+				q.client.giveBack(p.result)
 			}()
 			return nil, ctx.Err()
 		}
