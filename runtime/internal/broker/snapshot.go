@@ -3,7 +3,9 @@ package broker
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -22,6 +24,11 @@ type Snapshot struct {
 // call sends a request to JetStream, and decodes the answer into result.
 func call(ctx context.Context, l *link.Link, subject string, request []byte, result any) error {
 	answer, err := l.Conn.RequestWithContext(ctx, subject, request)
+	// A cluster names the subject for a restore's chunks before all its nodes have heard of it.
+	for began := time.Now(); errors.Is(err, nats.ErrNoResponders) && time.Since(began) < askPatience; {
+		time.Sleep(10 * time.Millisecond)
+		answer, err = l.Conn.RequestWithContext(ctx, subject, request)
+	}
 	if err != nil || len(answer.Data) == 0 {
 		return err
 	}
