@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 
 	"github.com/braidflow/braid/runtime/client"
@@ -62,7 +63,10 @@ func (s *Server) start(c *call, params *startParams, body start) (*wire.Run, err
 	}
 	c.writer.Header().Set("Location", "/v1/runs/"+started.Run)
 	run, err := s.await(c, started.Run, params.Wait)
-	if err != nil {
+	// A 503 would have the caller try for ever.
+	if started.Existed && errors.Is(err, wire.NotFound) {
+		return nil, refuse(http.StatusConflict, "this start has already made a run, which has ended and can no longer be read: %v", err)
+	} else if err != nil {
 		return nil, refuse(http.StatusServiceUnavailable, "the run %s has started, but cannot be read: %v", started.Run, err)
 	}
 	return run, nil

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 
 	"github.com/braidflow/braid/runtime/api"
@@ -142,4 +143,23 @@ func TestSignalsAndTransitions(t *testing.T) {
 	s.post(run+"/transitions/push?user=ann", `{"force": 2}`).is(200).has(`"state":"open"`)
 	s.get(run + "/history").has(`"actor":"ann"`)
 	s.post(run+"/transitions/leave", "").is(200).has(`"status":"completed"`)
+}
+
+func TestARepeatedStartWhoseRunIsLostIsNotRetryable(t *testing.T) {
+	t.Parallel()
+	s := open(t, api.Config{}, echoFlow)
+	s.start("echo", `{"key": "a"}`)
+	js, n := s.braid.Link().JetStream, wire.DefaultNamespace
+	log, err := js.OrderedConsumer(t.Context(), n.LogStream(wire.FlowPartition("echo")), jetstream.OrderedConsumerConfig{})
+	require.NoError(t, err)
+	for archived := false; !archived; {
+		entry, err := log.Next()
+		require.NoError(t, err)
+		archived = strings.Contains(string(entry.Data()), `"archived"`)
+	}
+	archive, err := js.Stream(t.Context(), n.ArchiveStream())
+	require.NoError(t, err)
+	require.NoError(t, archive.Purge(t.Context()))
+	s.braid.Restart()
+	serve(t, s.braid, api.Config{}).post("/v1/flows/echo/runs", `{"key": "a"}`).refused(409, "already made a run")
 }
