@@ -1,6 +1,6 @@
-import { getViewportForBounds, Panel, useReactFlow, useStore, type Rect } from "@xyflow/react";
+import { getViewportForBounds, Panel, useReactFlow, useStore, type Rect, type Viewport } from "@xyflow/react";
 import { Maximize, Minus, Plus } from "lucide-react";
-import { useEffect, useEffectEvent, type ReactNode } from "react";
+import { useEffect, useEffectEvent, useRef, type ReactNode } from "react";
 import { IconButton } from "../ui/Button";
 import { card, type Layout, type Point } from "./layout";
 
@@ -23,16 +23,25 @@ export function Camera({ layout, bounds, focus, held, children }: Props) {
   const width = useStore((state) => state.width);
   const height = useStore((state) => state.height);
   const ready = useStore((state) => state.panZoom !== null && state.width > 0);
+  const fitted = useRef<Viewport>(undefined);
 
   function fit() {
     const whole = bounds ?? { x: 0, y: 0, width: layout.width || card.width, height: layout.height || card.height };
-    void flow.setViewport(getViewportForBounds(whole, width, height, zoomRange.minZoom, 1, "36px"));
+    fitted.current = getViewportForBounds(whole, width, height, zoomRange.minZoom, 1, "36px");
+    void flow.setViewport(fitted.current);
   }
 
   const refit = useEffectEvent(() => {
     if (ready && !held) fit();
   });
-  useEffect(() => refit(), [layout, ready, held, width, height]);
+  useEffect(() => refit(), [layout, ready, held, width]);
+
+  // Notices and problems come and go above and below. They leave alone a view that has moved since it was fitted.
+  const refitUnmoved = useEffectEvent(() => {
+    const { x, y, zoom } = flow.getViewport();
+    if (x === fitted.current?.x && y === fitted.current.y && zoom === fitted.current.zoom) refit();
+  });
+  useEffect(() => refitUnmoved(), [height]);
 
   const reveal = useEffectEvent(() => {
     if (!ready || !focus) return;

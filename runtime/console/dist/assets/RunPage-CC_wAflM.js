@@ -1,1 +1,0 @@
-import{H as e,K as c,S as o,en as s,it as i,st as a}from"./index-EayWUzpH.js";import{n,r,t}from"./RunViews-DEfA9r9d.js";var l=s();function u({id:s}){return l.jsx(e,{query:o(s),children:e=>l.jsx(c,{title:e.key||i(e.id),trail:[[`Runs`,`/runs`],[e.flow,a(e.flow,e.version)]],badges:l.jsx(n,{run:e}),actions:l.jsx(r,{run:e}),children:l.jsx(t,{run:e})})})}export{u as RunPage};

@@ -1,0 +1,1 @@
+import{H as e,K as c,S as o,en as s,it as i,st as a}from"./index-D2-6vnmr.js";import{n,r,t}from"./RunViews-l9AvCUaS.js";var l=s();function u({id:s}){return l.jsx(e,{query:o(s),children:e=>l.jsx(c,{title:e.key||i(e.id),trail:[[`Runs`,`/runs`],[e.flow,a(e.flow,e.version)]],badges:l.jsx(n,{run:e}),actions:l.jsx(r,{run:e}),children:l.jsx(t,{run:e})})})}export{u as RunPage};
