@@ -159,12 +159,13 @@ func (r *run) childEnded(s *step, l *letter) {
 		r.childCompleted(s, l.Data, l.Code)
 		return
 	}
-	if l.Status != wire.Failed {
-		r.forgetChild(s)
-	}
 	message := l.Error
 	switch l.Status {
+	case "":
+		// The child could not start, or is no longer kept, so there is nothing to link to.
+		s.Rare.Child = ""
 	case wire.Cancelled:
+		r.forgetChild(s)
 		message = fmt.Sprintf("the child run %s was cancelled", l.Child)
 	case wire.Failed:
 		message = fmt.Sprintf("the child run %s failed: %s", l.Child, l.Error)
