@@ -110,7 +110,7 @@ func (r *run) evaluate(s *step, node *definitions.Node) (any, error) {
 	if err != nil {
 		return nil, fmt.Errorf("ref: %w", err)
 	}
-	with, err := expression.Render(node.With, r.scope(s), []string{"with"}, &secrets)
+	with, err := expression.Render(node.With, r.scopeOfWith(s, node), []string{"with"}, &secrets)
 	if err != nil {
 		return nil, fmt.Errorf("with: %w", err)
 	}

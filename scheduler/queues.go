@@ -45,6 +45,9 @@ func (r *run) priority() wire.Priority {
 // queueName is the ref by which workers ask for a task. For http it is the host, or the connection.
 func queueName(taskType, ref string, with any) string {
 	if taskType == "http" {
+		if raw, ok := with.(wire.JSON); ok {
+			with = decode(raw)
+		}
 		options, _ := with.(map[string]any)
 		_, address, _ := strings.Cut(ref, "://")
 		address = address[:strings.IndexAny(address+"/", "/?#")]

@@ -1,6 +1,8 @@
 package scheduler
 
 import (
+	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/definitions/expression"
 	"github.com/braidflow/braid/scheduler/internal/record"
 )
 
@@ -107,10 +109,11 @@ func (sc scope) ofMove(name string) any {
 	return sc.r.decoded(move.Data)
 }
 
-func (sc scope) Member(root, id string) any {
+// stepOf returns the activation of a node that the step sees.
+func (sc scope) stepOf(id string) *step {
 	r, node := sc.r, sc.r.flow.Node(id)
 	if node == nil {
-		return nil
+		return &step{}
 	}
 	s := r.shown(node)
 	if subject := sc.subject(); subject != sc.s {
@@ -119,6 +122,11 @@ func (sc scope) Member(root, id string) any {
 		}
 		s = r.endedBy(s, subject.Ended)
 	}
+	return s
+}
+
+func (sc scope) Member(root, id string) any {
+	s := sc.stepOf(id)
 	failed := s.State == record.Failed || s.State == record.Handled
 	switch {
 	case root == "errors" && failed:
@@ -126,7 +134,28 @@ func (sc scope) Member(root, id string) any {
 	case root == "errors":
 		return nil
 	}
-	return r.decoded(s.Output)
+	return sc.r.decoded(s.Output)
+}
+
+// passing is the scope of a task's parameters, which only the worker reads, so large values go to it undecoded.
+type passing struct{ scope }
+
+func (p passing) Stored(root, id string) *expression.Stored {
+	switch {
+	case root == "input":
+		return p.r.stored(p.r.Body.Input)
+	case root == "nodes" && id != "":
+		return p.r.stored(p.stepOf(id).Output)
+	}
+	return nil
+}
+
+func (r *run) scopeOfWith(s *step, node *definitions.Node) expression.Scope {
+	// A cache needs equal values to be equal bytes.
+	if node.Kind == definitions.Task && node.Cache == nil && r.flow.Form == definitions.DAG {
+		return passing{r.scope(s)}
+	}
+	return r.scope(s)
 }
 
 // fixed is the scope of a trigger.

@@ -64,6 +64,19 @@ func (r *run) decoded(value record.Value) any {
 	return blob.Decoded
 }
 
+// stored returns nil for a value that is too small to be worth passing on undecoded.
+func (r *run) stored(value record.Value) *expression.Stored {
+	n, ok := blobNumber(value)
+	if !ok {
+		return nil
+	}
+	blob := part[record.Blob](r, blobPart, n)
+	if blob.Stored == nil {
+		blob.Stored = &expression.Stored{JSON: blob.Data}
+	}
+	return blob.Stored
+}
+
 // decode reads JSON that was checked on its way in.
 func decode(data []byte) any {
 	value, err := expression.Decode(data)

@@ -105,7 +105,7 @@ func (t *Template) Eval(scope Scope) (any, error) { return Render(t, scope, nil,
 
 func (t *Template) render(scope Scope, path []string, secrets *[]SecretAt) (any, error) {
 	if len(t.Parts) == 1 && t.Parts[0].Expr != nil {
-		return t.Parts[0].Expr.Eval(scope)
+		return selectOrEval(t.Parts[0].Expr, scope)
 	}
 	var text strings.Builder
 	for _, part := range t.Parts {

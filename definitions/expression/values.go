@@ -22,7 +22,7 @@ func Encode(value any) ([]byte, error) {
 	if err := weigh(value, &room, 0); err != nil {
 		return nil, err
 	}
-	return json.Append(nil, value, json.SortMapKeys)
+	return json.Append(make([]byte, 0, MaxAssembled-room), value, json.SortMapKeys|json.TrustRawMessage)
 }
 
 var (
@@ -39,6 +39,8 @@ func weigh(value any, room *int, depth int) error {
 	*room -= 2
 	switch v := value.(type) {
 	case string:
+		*room -= len(v)
+	case json.RawMessage:
 		*room -= len(v)
 	case float64:
 		if math.IsNaN(v) || math.IsInf(v, 0) {

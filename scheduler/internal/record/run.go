@@ -3,6 +3,8 @@
 // Times are microseconds since 1970, and 0 is never.
 package record
 
+import "github.com/braidflow/braid/definitions/expression"
+
 //go:generate go run github.com/tinylib/msgp -io=false -tests=false -file . -o records_gen.go
 
 // A Value is a user's JSON, or a zero byte and then the number of the Blob that holds it.
@@ -111,8 +113,9 @@ type Note struct {
 // A Blob is a value too large to rewrite with its page.
 type Blob struct {
 	Data []byte `msg:"d"`
-	// Decoded caches Data for expressions.
-	Decoded any `msg:"-"`
+	// Decoded and Stored cache Data for expressions.
+	Decoded any                `msg:"-"`
+	Stored  *expression.Stored `msg:"-"`
 }
 
 // A Chunk is one message of the archive.
