@@ -46,6 +46,12 @@ func (c *Client) Fetch(ctx context.Context, fetch Fetch) ([]wire.Task, error) {
 		return nil, err
 	}
 	defer q.leave(&fetch)
+	// The partition that answered first would otherwise get ahead of more urgent ones.
+	select {
+	case <-q.looked:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 	for over := time.After(fetch.Wait); ; {
 		if tasks, err := q.claim(ctx, &fetch); len(tasks) > 0 || err != nil {
 			return tasks, err

@@ -114,3 +114,14 @@ func TestTheTasksOfAnAbandonedFetchComeBack(t *testing.T) {
 		return held == items
 	})
 }
+
+func TestAFirstFetchSeesEveryPartition(t *testing.T) {
+	b := start(t)
+	const flows = 16
+	for n := range flows {
+		b.MustStart(b.MustDeploy(fanOut(fmt.Sprint("f", n), "normal", 1)), nil)
+	}
+	tasks, err := b.Fetch(t.Context(), client.Fetch{Type: "job", Max: flows, Wait: testbed.Patience})
+	require.NoError(t, err)
+	require.Len(t, tasks, flows)
+}

@@ -33,6 +33,8 @@ type queue struct {
 	wanted wire.Claim
 	claims [wire.Partitions]batcher[Fetch, []wire.Task]
 	wake   chan struct{}
+	// looked is closed once the first look has ended, or has taken too long.
+	looked <-chan struct{}
 
 	mutex    sync.Mutex
 	backlogs [wire.Partitions]backlog
@@ -69,8 +71,10 @@ func (all *queues) join(c *Client, fetch *Fetch) (*queue, error) {
 			all.byName = map[[2]string]*queue{}
 		}
 		all.byName[name] = q
+		looking, looked := context.WithTimeout(context.Background(), presence)
+		q.looked = looking.Done()
 		go func() {
-			q.keep(func() bool { return all.dropUnused(name) })
+			q.keep(looked, func() bool { return all.dropUnused(name) })
 			_ = subscription.Unsubscribe() // it fails only on a closed connection
 		}()
 	}
@@ -104,15 +108,19 @@ func newQueue(c *Client, fetch *Fetch) *queue {
 	return q
 }
 
-func (q *queue) keep(dropped func() bool) {
+func (q *queue) keep(looked func(), dropped func() bool) {
 	tick := time.NewTicker(presence)
 	defer tick.Stop()
+	defer looked()
 	for n := 0; !q.client.link.Conn.IsClosed(); n++ {
 		if n%presencesPerLook == 0 {
 			if n > 0 && dropped() {
 				return
 			}
-			go func() { _ = q.look(context.Background()) }() // a fetch that ends empty looks for itself, and reports any fault
+			go func() {
+				_ = q.look(context.Background()) // a fetch that ends empty looks for itself, and reports any fault
+				looked()
+			}()
 		}
 		<-tick.C
 		q.announceWorkers()
