@@ -77,6 +77,8 @@ func StartServer(options ServerOptions) (*Server, error) {
 		Authorization: options.Token, TLSConfig: options.TLS, TLSTimeout: tlsPatience.Seconds(),
 		// A large reply is sent at once, in parts.
 		MaxPending: 256 << 20,
+		// Plain publishes wait here for their fsync, and past a limit are dropped, so only their size limits them.
+		StreamMaxBufferedMsgs: 1 << 30,
 		// The default is a share of what is free at the start, which a restart on a full disk would find exceeded.
 		JetStreamMaxStore: 1 << 60,
 	}

@@ -26,10 +26,15 @@ func (m Margin) cut(ctx context.Context, stream jetstream.Stream, subject string
 	if err != nil || info.State.Bytes <= uint64(m.Bytes) {
 		return byAge, err
 	}
-	recent, err := firstSince(ctx, stream, subject, info.TimeStamp.Add(-min(leastAge, m.Age/10)))
 	// Messages differ in size, so each turn goes only part of the way.
 	share := max(float64(m.Bytes)/float64(info.State.Bytes), 0.75)
 	bySize := info.State.LastSeq + 1 - uint64(share*float64(info.State.Msgs))
+	// A search makes the server load a block at each step, so it is left out where the cut is old enough.
+	since := info.TimeStamp.Add(-min(leastAge, m.Age/10))
+	if kept, err := next(ctx, stream, subject, bySize); err != nil || kept != nil && kept.Time.Before(since) {
+		return max(byAge, bySize), err
+	}
+	recent, err := firstSince(ctx, stream, subject, since)
 	return max(byAge, min(bySize, recent)), err
 }
 

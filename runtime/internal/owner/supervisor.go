@@ -212,7 +212,9 @@ func (s *Supervisor) Ready() bool {
 	served := map[int]bool{}
 	for _, member := range s.members.list(time.Now()) {
 		for _, n := range member.Partitions {
-			served[n] = true
+			if !member.Unfit {
+				served[n] = true
+			}
 		}
 	}
 	return len(served) == wire.Partitions
