@@ -66,9 +66,6 @@ func TestEveryLinkLeadsSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
 			if file != "" {
 				target = filepath.Join(filepath.Dir(page), file)
 			}
-			if filepath.Base(target) == "performance.md" {
-				continue
-			}
 			if _, err := os.Stat(target); assert.NoError(t, err, page) && anchored {
 				assert.Contains(t, anchors(t, target), anchor, "%s links to %s", page, link[1])
 			}

@@ -85,7 +85,7 @@ func writeBackup(t *testing.T) {
 		{Flow: "done", Key: "completed", Input: wire.JSON(input)}, {Flow: "done", Key: "failed", Input: "fail"},
 		{Flow: "machine", Key: "machine"}, {Flow: "process", Key: "process", Input: map[string]int{"n": 2}},
 	} {
-		_, err := b.Engine.Start(t.Context(), start)
+		_, err := b.Start(t.Context(), start)
 		require.NoError(t, err)
 	}
 	b.AwaitNode(runOf(t, b, "dag"), "each", wire.Completed)

@@ -117,7 +117,7 @@ func (b *bench) engineConfig() engine.Config {
 }
 
 func (b *bench) runOnce(ctx context.Context) (string, error) {
-	run, err := b.Engine.Run(ctx, client.Start{Flow: b.flow.ID, Input: b.Input})
+	run, err := b.Run(ctx, client.Start{Flow: b.flow.ID, Input: b.Input})
 	if err != nil {
 		return "", err
 	}
