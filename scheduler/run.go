@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"fmt"
 	"iter"
 
 	"github.com/braidflow/braid/definitions"
@@ -104,7 +105,12 @@ func part[T any, P interface {
 	if r.frozen != nil {
 		return state.Decode[T, P](key, r.frozen[key])
 	}
-	return state.Get[T, P](r.c.state, key)
+	found := state.Get[T, P](r.c.state, key)
+	if found == nil {
+		// The store has gone back since the run's header was cached, so nothing of this batch counts.
+		panic(state.Failure{Err: fmt.Errorf("the store lacks the record %q", key)})
+	}
+	return found
 }
 
 func (r *run) page(n int, write bool) *record.Page {
