@@ -5,6 +5,7 @@ package scheduler
 
 import (
 	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/braidflow/braid/runtime/wire"
@@ -103,7 +104,8 @@ func failure(err *error) {
 	case state.Failure:
 		*err = cause.Err
 	default:
-		panic(cause)
+		// A store that has gone back can contradict the cache in any way, and beginning anew mends that.
+		*err = fmt.Errorf("the state is not as the scheduler left it: %v\n%s", cause, debug.Stack())
 	}
 }
 

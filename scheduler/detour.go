@@ -54,10 +54,13 @@ func (r *run) detour(s *step, target *definitions.Node, output []byte) {
 	}
 	r.close(s, record.Completed)
 	scope := r.at(s.Scope)
-	if s.Has(record.Item) {
-		scope = r.at(scope.Scope)
+	if !s.Has(record.Item) {
+		r.goBack(scope, target)
+		return
 	}
-	r.goBack(scope, target)
+	// The task's other instances stay if the target is on a branch beside them.
+	r.goBack(r.at(scope.Scope), target)
+	r.review(scope)
 }
 
 // goBack activates a node anew, and takes back all that followed from it.
