@@ -27,7 +27,8 @@ func (w *world) finish() {
 		if moved := w.advance(2 * wire.DefaultLease); len(open) == 0 && !busy && !moved {
 			break
 		}
-		if round == 400 {
+		// A round fires one timer, and runs that share a rate can need hundreds.
+		if round == 4000 {
 			partition, _ := wire.RunPartition(open[0])
 			expect(false, "a run is stuck: %s%s", must(wire.Marshal(w.ask(partition, &wire.Query{Explain: open[0]}))), w.story(w.view(open[0])))
 		}

@@ -89,3 +89,14 @@ func TestSimulationCatchesPlantedFaults(t *testing.T) {
 		})
 	}
 }
+
+func TestRareCases(t *testing.T) {
+	for what, seed := range map[string]uint64{
+		"a detour from the last instance of a task":  3431,
+		"a store that went back lacks a cached page": 8646,
+		"a store that went back lacks a queue's row": 31591,
+		"many children share a rate":                 95347,
+	} {
+		require.Empty(t, simulate(seed, ""), what)
+	}
+}
