@@ -157,7 +157,7 @@ func (c *Core) activate(id string, stored *record.Flow, from map[string]uint64, 
 	if changed {
 		flow := c.flow(id, stored.Live)
 		stored.Name, stored.Since, stored.Versions[stored.Live-1].Trial = flow.Name, c.now, false
-		c.beginEra(stored, flow, from)
+		beginEra(stored, flow, from)
 		c.scheduleCrons(stored, flow)
 	}
 	c.reroute(id, stored, from)

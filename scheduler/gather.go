@@ -27,7 +27,7 @@ const disabledRecheck = time.Minute
 func gatheredKey(gather string, n int) string { return gather + "/" + strconv.Itoa(n) }
 
 // gather adds an event to those of its key, for a debounce or an all trigger.
-func (c *Core) gather(flow string, trigger *definitions.Trigger, scope fixed, event *record.Gathered) error {
+func (c *Core) gather(flow string, version int, trigger *definitions.Trigger, scope fixed, event *record.Gathered) error {
 	kind, groupBy := "all", expression.Expr(nil)
 	if trigger.Debounce != nil {
 		kind, groupBy = "debounce", trigger.Debounce.Key
@@ -61,7 +61,7 @@ func (c *Core) gather(flow string, trigger *definitions.Trigger, scope fixed, ev
 	c.moveTimer(&g.Due, g.First+trigger.All.Within.Microseconds(), gatherTimer, key)
 	if len(g.Names) == len(trigger.Events) {
 		c.moveTimer(&g.Due, 0, gatherTimer, key)
-		c.release(key, g, nil)
+		c.release(key, g, version, nil)
 	}
 	return nil
 }
@@ -90,12 +90,12 @@ func (c *Core) fireGather(at int64, key string) {
 	c.state.Put(key, g)
 	switch {
 	case g.Names != nil:
-		c.release(key, g, fmt.Errorf("only %q came for one key, and the other events did not follow in time", g.Names))
+		c.release(key, g, 0, fmt.Errorf("only %q came for one key, and the other events did not follow in time", g.Names))
 	case g.Running != "":
 	case c.flowRecord(g.Flow).Disabled:
 		c.moveTimer(&g.Due, c.now+disabledRecheck.Microseconds(), gatherTimer, key)
 	default:
-		c.release(key, g, nil)
+		c.release(key, g, 0, nil)
 	}
 }
 
@@ -136,11 +136,11 @@ func (c *Core) takeGathered(key string, g *record.Gather) (events []*record.Gath
 	return events
 }
 
-// release starts a run with the gathered events, or with a cause, refuses them.
-func (c *Core) release(key string, g *record.Gather, cause error) {
+// release starts a run of a version, or with 0 of the live one, with the gathered events. With a cause, it refuses them.
+func (c *Core) release(key string, g *record.Gather, version int, cause error) {
 	events := c.takeGathered(key, g)
 	last := events[len(events)-1]
-	o := &origin{Start: wire.Start{Flow: g.Flow, Key: last.Key, Trace: last.Trace}}
+	o := &origin{Start: wire.Start{Flow: g.Flow, Version: version, Key: last.Key, Trace: last.Trace}}
 	var list []any
 	byName := map[string]any{}
 	for _, event := range events {

@@ -55,6 +55,8 @@ func (c *Core) ask(query *wire.Query, served Served, answer *wire.Answer) *wire.
 			return refused
 		}
 		answer.Source = &wire.Source{Flow: c.flowView(query.Flow.Flow, true), Version: version, Source: c.source(query.Flow.Flow, version)}
+	case query.Streams != "":
+		answer.Streams = c.streamsOf(query.Streams)
 	case query.Draft != "":
 		if answer.Draft = c.draft(query.Draft); answer.Draft == nil {
 			return wire.Errorf(wire.NotFound, "the flow %.220q has no draft", query.Draft)

@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -77,40 +76,19 @@ func (c *Core) rewind(batch *wire.Events) {
 		}
 	}
 	c.setCursor(batch.Stream, batch.Through, batch.Stored.UnixMicro())
+	c.retireRoutes(batch.Stream, forever)
 	c.meta.Routing = c.seq
 }
 
-// beginEra gives the events from here on to the live version. Those still on their way keep the version of their time.
-func (c *Core) beginEra(stored *record.Flow, flow *definitions.Flow, from map[string]uint64) {
-	var era record.Era
-	for _, stream := range slices.Sorted(maps.Keys(from)) {
-		era.From = append(era.From, record.Cursor{Stream: stream, Seq: from[stream]})
-	}
-	if !stored.Disabled {
-		era.Version = stored.Live
-		for _, trigger := range flow.Triggers {
-			for _, name := range trigger.Events {
-				era.Patterns = append(era.Patterns, record.Pattern{Stream: trigger.Stream, Name: name})
-			}
+// retireRoutes looks again at the flows whose routes from a stream end by a sequence.
+func (c *Core) retireRoutes(stream string, through uint64) {
+	var last string
+	for _, route := range c.routes() {
+		if route.Until != 0 && route.Until <= through && route.Pattern.Stream == stream && route.Flow != last {
+			last = route.Flow
+			c.reroute(route.Flow, c.editFlow(route.Flow), nil)
 		}
 	}
-	eras := append(stored.Eras, era)
-	for len(eras) > 1 && !slices.ContainsFunc(eras[0].Patterns, func(pattern record.Pattern) bool {
-		return cursorOf(c.meta.Cursors, pattern.Stream) < cursorOf(eras[1].From, pattern.Stream)
-	}) {
-		eras = eras[1:]
-	}
-	stored.Eras = eras
-}
-
-// versionFor returns the version whose triggers see an event, or 0.
-func versionFor(stored *record.Flow, stream string, seq uint64) int {
-	for _, era := range slices.Backward(stored.Eras) {
-		if cursorOf(era.From, stream) < seq {
-			return era.Version
-		}
-	}
-	return 0
 }
 
 func addListens(stored *record.Flow, flow *definitions.Flow) {
@@ -126,19 +104,22 @@ func addListens(stored *record.Flow, flow *definitions.Flow) {
 }
 
 func (c *Core) reroute(id string, stored *record.Flow, from map[string]uint64) {
+	c.forgetEras(stored)
 	var wanted []record.Route
-	want := func(pattern record.Pattern) {
-		if route := (record.Route{Flow: id, Pattern: pattern}); !slices.Contains(wanted, route) {
-			wanted = append(wanted, route)
+	// The later of two wishes for a pattern is the one that lasts longer.
+	want := func(pattern record.Pattern, until uint64) {
+		wanted = slices.DeleteFunc(wanted, func(route record.Route) bool { return route.Pattern == pattern })
+		if wanted = append(wanted, record.Route{Flow: id, Pattern: pattern}); until != forever {
+			wanted[len(wanted)-1].Until = until
 		}
 	}
-	for _, era := range stored.Eras {
+	for i, era := range stored.Eras {
 		for _, pattern := range era.Patterns {
-			want(pattern)
+			want(pattern, endOfEra(stored, i, pattern.Stream))
 		}
 	}
 	for _, listen := range stored.Listens {
-		want(record.Pattern{Name: listen.Event})
+		want(record.Pattern{Name: listen.Event}, forever)
 	}
 	before := c.routes()
 	others := slices.DeleteFunc(slices.Clone(before), func(route record.Route) bool { return route.Flow == id })

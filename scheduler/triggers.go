@@ -35,7 +35,7 @@ func (c *Core) route(batch *wire.Events) {
 		// A flow's routes are adjacent.
 		var last string
 		for _, route := range c.routes() {
-			if event.Seq > applied && route.Flow != last && route.Pattern.Stream == batch.Stream && definitions.EventMatches(route.Pattern.Name, event.Name) {
+			if event.Seq > applied && route.Flow != last && matches(route.Pattern, batch.Stream, event) {
 				last, deliveries = route.Flow, append(deliveries, delivery{route.Flow, event})
 				if event.ID != "" {
 					marks = append(marks, eventKey(route.Flow, event.ID))
@@ -56,21 +56,27 @@ func (c *Core) route(batch *wire.Events) {
 	}
 	if batch.Through > applied {
 		c.setCursor(batch.Stream, batch.Through, batch.Stored.UnixMicro())
+		c.retireRoutes(batch.Stream, batch.Through)
 	}
 }
 
 func (c *Core) deliver(id, stream string, event *wire.Event) error {
+	stored := c.flowRecord(id)
+	version := versionFor(stored, stream, event)
+	listens := slices.DeleteFunc(slices.Clone(stored.Listens), func(listen record.Listen) bool { return !matches(record.Pattern{Name: listen.Event}, stream, event) })
+	if version == 0 && len(listens) == 0 {
+		return nil
+	}
 	if event.Fault != "" {
 		return fmt.Errorf("%s", event.Fault)
 	}
 	if err := c.checkValue("the event", event.Data); err != nil {
 		return err
 	}
-	stored, data := c.flowRecord(id), decode(event.Data)
-	if stream == "" {
-		c.wakeWaits(id, stored, event, data)
+	data := decode(event.Data)
+	if len(listens) > 0 {
+		c.wakeWaits(id, listens, event, data)
 	}
-	version := versionFor(stored, stream, event.Seq)
 	if version == 0 || event.ID != "" && state.Get[record.Mark](c.state, eventKey(id, event.ID)) != nil {
 		return nil
 	}
@@ -118,7 +124,7 @@ func (c *Core) pull(flow *definitions.Flow, version int, trigger *definitions.Tr
 		input = declaredInputs(flow, scope["event"])
 	}
 	if trigger.Debounce != nil || trigger.All != nil {
-		return true, c.gather(flow.ID, trigger, scope, &record.Gathered{Name: pattern, Data: event.Data, Input: input, Key: key, Mark: mark, Trace: event.Trace})
+		return true, c.gather(flow.ID, version, trigger, scope, &record.Gathered{Name: pattern, Data: event.Data, Input: input, Key: key, Mark: mark, Trace: event.Trace})
 	}
 	if trigger.Input == nil {
 		input = event.Data

@@ -110,11 +110,7 @@ func (r *run) lookBack(s *step, listen *definitions.Listen, place string) bool {
 	return false
 }
 
-func (c *Core) wakeWaits(flow string, stored *record.Flow, event *wire.Event, data any) {
-	matching := slices.DeleteFunc(slices.Clone(stored.Listens), func(listen record.Listen) bool { return !definitions.EventMatches(listen.Event, event.Name) })
-	if len(matching) == 0 {
-		return
-	}
+func (c *Core) wakeWaits(flow string, listens []record.Listen, event *wire.Event, data any) {
 	if tally := state.Get[record.Tally](c.state, tallyKey(flow)); tally == nil || tally.Open == 0 {
 		return
 	}
@@ -125,7 +121,7 @@ func (c *Core) wakeWaits(flow string, stored *record.Flow, event *wire.Event, da
 		}
 		c.remember(seen, receiptLife, &record.Memo{})
 	}
-	for _, listen := range matching {
+	for _, listen := range listens {
 		values := make([]any, len(listen.Fields))
 		for i, path := range listen.Fields {
 			values[i] = field(data, path)

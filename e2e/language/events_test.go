@@ -2,6 +2,7 @@ package language
 
 import (
 	"fmt"
+	"strconv"
 	"testing"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/client"
+	"github.com/braidflow/braid/runtime/engine"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -119,6 +121,39 @@ func TestATriggerOnAUsersStreamKeepsItsPlace(t *testing.T) {
 		r.publish("orders.us.placed", `{"n": 2}`, nil)
 		r.completes(r.awaitRuns("f", 2)[1], "2")
 	})
+}
+
+func TestEventsOnTheirWayKeepATriggerThatIsTakenAway(t *testing.T) {
+	t.Parallel()
+	const backlog = 20_000
+	source := fmt.Sprintf(`{flow: f, triggers: [{stream: ORDERS, event: order, when: event == %d}, {stream: GONE, event: gone}], nodes: {a: {type: set}}}`, backlog)
+	for name, takeAway := range map[string]func(*rig){
+		"by a deploy": func(r *rig) { r.MustDeploy(`{flow: f, nodes: {a: {type: set}}}`) },
+		"by disabling": func(r *rig) {
+			_, err := r.Disable(r.ctx, "f")
+			r.must(err)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, engine.Config{DataDir: t.TempDir()})
+			js := r.Link().JetStream
+			_, err := js.CreateStream(r.ctx, jetstream.StreamConfig{Name: "ORDERS", Subjects: []string{"order"}, Storage: jetstream.MemoryStorage})
+			r.must(err)
+			for n := 1; n < backlog; n++ {
+				r.must(r.Link().Conn.Publish("order", []byte(strconv.Itoa(n))))
+			}
+			r.publish("order", strconv.Itoa(backlog), nil)
+			// This deploy is as one from before the events, with the router far behind and its other stream since deleted.
+			_, err = r.Link().Append(r.ctx, wire.FlowPartition("f"), &wire.Entry{Deploy: &wire.Deploy{Flow: "f", Source: []byte(source)}})
+			r.must(err)
+			takeAway(r)
+			require.Equal(t, 1, r.MustGet(r.awaitRuns("f", 1)[0]).Version)
+			testbed.Eventually(t, "the streams are no longer read", func() bool {
+				answer, err := r.Link().Ask(r.ctx, wire.FlowPartition("f"), &wire.Query{Streams: "f"})
+				return err == nil && answer.Streams == nil
+			})
+		})
+	}
 }
 
 func TestCloudEventsAndBusinessKeysStartAFlowOnce(t *testing.T) {

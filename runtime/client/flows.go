@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -35,7 +36,7 @@ func (c *Client) DeployWith(ctx context.Context, source []byte, options DeployOp
 	}
 	var deployed []wire.Deployed
 	for _, flow := range flows {
-		from, err := c.streamEnds(ctx, flow)
+		from, err := c.streamEnds(ctx, flow.ID, flow.Triggers)
 		if err != nil {
 			return deployed, err
 		}
@@ -49,24 +50,32 @@ func (c *Client) DeployWith(ctx context.Context, source []byte, options DeployOp
 	return deployed, nil
 }
 
-// streamEnds finds where each stream that triggers a flow ends now: the flow sees what comes after.
-func (c *Client) streamEnds(ctx context.Context, flow *definitions.Flow) (map[string]uint64, error) {
-	names := map[string]string{"": c.link.Namespace.EventStream()}
-	for _, trigger := range flow.Triggers {
-		if trigger.Stream != "" {
-			names[trigger.Stream] = trigger.Stream
-		}
+// streamEnds finds where a flow's streams end now. What comes after is for the triggers, and what has come is for those before them.
+func (c *Client) streamEnds(ctx context.Context, flow string, triggers []*definitions.Trigger) (map[string]uint64, error) {
+	before, err := c.link.Ask(ctx, wire.FlowPartition(flow), &wire.Query{Streams: flow})
+	if err != nil {
+		return nil, err
+	}
+	needed := map[string]bool{}
+	for _, name := range append(before.Streams, "") {
+		needed[name] = name == ""
+	}
+	for _, trigger := range triggers {
+		needed[trigger.Stream] = true
 	}
 	ends := map[string]uint64{}
-	for key, name := range names {
+	for key, isNeeded := range needed {
+		name := cmp.Or(key, c.link.Namespace.EventStream())
 		stream, err := c.link.JetStream.Stream(ctx, name)
 		switch {
+		case errors.Is(err, jetstream.ErrStreamNotFound) && !isNeeded:
+			continue
 		case errors.Is(err, jetstream.ErrStreamNotFound) && key != "":
-			return nil, wire.Errorf(wire.Invalid, "a trigger of %q reads the stream %q, which does not exist", flow.ID, name)
+			return nil, wire.Errorf(wire.Invalid, "a trigger of %q reads the stream %q, which does not exist", flow, name)
 		case err != nil:
 			return nil, wire.Errorf(wire.Unavailable, "cannot read the stream %s: %v; is braid serve running on this NATS server?", name, err)
-		case stream.CachedInfo().Config.Retention != jetstream.LimitsPolicy:
-			return nil, wire.Errorf(wire.Invalid, "a trigger of %q reads the stream %q, which drops what has been consumed; give the trigger a stream with limits retention, which may source this one", flow.ID, name)
+		case stream.CachedInfo().Config.Retention != jetstream.LimitsPolicy && isNeeded:
+			return nil, wire.Errorf(wire.Invalid, "a trigger of %q reads the stream %q, which drops what has been consumed; give the trigger a stream with limits retention, which may source this one", flow, name)
 		}
 		ends[key] = stream.CachedInfo().State.LastSeq
 	}
@@ -104,10 +113,10 @@ func (c *Client) switchFlow(ctx context.Context, action string, request *wire.Sw
 	if err != nil {
 		return nil, err
 	}
-	if request.From, err = c.streamEnds(ctx, flow); errors.Is(err, wire.Invalid) && action == "disable" {
-		request.From, err = c.streamEnds(ctx, &definitions.Flow{})
+	if action == "disable" {
+		flow.Triggers = nil
 	}
-	if err != nil {
+	if request.From, err = c.streamEnds(ctx, flow.ID, flow.Triggers); err != nil {
 		return nil, err
 	}
 	reply, err := c.change(ctx, wire.FlowPartition(request.Flow), action+" "+request.Flow, &wire.Entry{Switch: request})

@@ -110,7 +110,7 @@ type Deploy struct {
 	Flow   string `json:"flow"`
 	Source []byte `json:"source"`
 	// From holds the last sequence of each event stream; the version sees what comes after.
-	// The empty name is Braid's own event stream.
+	// The empty name is Braid's own event stream. Earlier versions get no more from a stream that is left out.
 	From map[string]uint64 `json:"from,omitempty"`
 	// Base, if set, refuses the deploy unless this version is live (0: none is).
 	Base *int `json:"base,omitempty"`

@@ -23,6 +23,8 @@ type Query struct {
 	Backlog *Claim `json:"backlog,omitempty"`
 	// Secrets is a task's token, and asks which secrets the task uses.
 	Secrets string `json:"secrets,omitempty"`
+	// Streams is a flow's id, and asks from which streams of the user's it has yet to get events.
+	Streams string `json:"streams,omitempty"`
 	// Routed asks how far the partition has applied Braid's own event stream.
 	Routed bool `json:"routed,omitempty"`
 }
@@ -43,6 +45,7 @@ type Answer struct {
 	Refusals    []Refusal    `json:"refusals,omitempty"`
 	Stats       *Stats       `json:"stats,omitempty"`
 	Secrets     []Secret     `json:"secrets,omitempty"`
+	Streams     []string     `json:"streams,omitempty"`
 	// Backlog is the highest priority among the tasks that wait, if any do.
 	Backlog *Priority `json:"backlog,omitempty"`
 	// Routed is left out by a partition that takes no events.

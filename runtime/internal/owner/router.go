@@ -45,7 +45,7 @@ func (o *owner) route(ctx context.Context) error {
 	for _, feed := range feeds {
 		r := &router{owner: o, Feed: feed, epoch: epoch, seen: new(atomic.Uint64)}
 		if feed.Stream == "" {
-			o.routing.seen = r.seen
+			o.routing.seen, r.prefix = r.seen, o.link.Namespace.Event("")
 		}
 		o.helpers.Go(func() { o.persist(ctx, "read events from "+r.streamName(), r.run) })
 	}
@@ -58,6 +58,8 @@ type router struct {
 	owner *owner
 	epoch uint64
 	seen  *atomic.Uint64
+	// prefix is the part of a subject before the event's name.
+	prefix string
 }
 
 func (r *router) streamName() string { return cmp.Or(r.Stream, r.owner.link.Namespace.EventStream()) }
@@ -116,10 +118,8 @@ func (r *router) log(ctx context.Context, batch *wire.Events) error {
 
 func (r *router) fill(batch *wire.Events, msg broker.Message, more chan broker.Message) {
 	for size := 0; ; msg = <-more {
-		name := msg.Subject
-		if batch.Through, batch.Stored = msg.Sequence, msg.Time; r.Stream == "" {
-			name = strings.TrimPrefix(name, r.owner.link.Namespace.Event(""))
-		}
+		name := strings.TrimPrefix(msg.Subject, r.prefix)
+		batch.Through, batch.Stored = msg.Sequence, msg.Time
 		if slices.ContainsFunc(r.Patterns, func(pattern string) bool { return definitions.EventMatches(pattern, name) }) {
 			batch.Events, size = append(batch.Events, broker.ReadEvent(msg, name)), size+len(msg.Data)
 		}

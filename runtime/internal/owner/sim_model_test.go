@@ -6,8 +6,8 @@ import (
 	"hash/crc32"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/braidflow/braid/definitions/flowfile"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -15,15 +15,24 @@ import (
 // and each output is a checksum of the node's inputs, so one that starts early changes all that follow.
 
 type modelNode struct {
-	id, kind, join string
-	needs          []int
+	id, kind, join, hit string
+	needs               []int
 	// skipIn is the pass in which the node's condition is false; -1 is all.
 	skipIn int
 	// flaky is how many attempts fail; a broken node fails until it is healed.
-	flaky                        int
-	broken, continues, undoes    bool
-	items                        int
-	rated, cached, inLoop, after bool
+	flaky  int
+	broken bool
+	// The service behind a callback may be slow, or hang on the first attempt.
+	slow, hangs               bool
+	timeout, queueTimeout     time.Duration
+	items, rateKeys           int
+	continues, undoes, cached bool
+	inLoop, after             bool
+}
+
+// isTask includes the kind for which no worker subscribes.
+func (node modelNode) isTask() bool {
+	return node.kind == "unserved" || slices.Contains(servedTypes, node.kind)
 }
 
 type model struct {
@@ -32,134 +41,10 @@ type model struct {
 	// The node loopEnd repeats from loopStart until it has made passes.
 	loopStart, loopEnd, passes int
 	child                      *model
+	healed                     bool
 }
 
-func (m *model) descendants(of int) []bool {
-	marks := make([]bool, len(m.nodes))
-	for i, node := range m.nodes {
-		marks[i] = i == of || slices.ContainsFunc(node.needs, func(need int) bool { return marks[need] })
-	}
-	return marks
-}
-
-func (w *world) randomModel(id string, size int, child *model) *model {
-	m := &model{id: id, child: child, passes: 1, loopEnd: -1}
-	kinds := []string{"func", "func", "func", "func", "func", "set", "sleep"}
-	if child != nil {
-		kinds = append(kinds, "signal", "event", "human", "flow", "flow")
-	}
-	for i := range size {
-		node := modelNode{id: fmt.Sprint("n", i), kind: pick(w, kinds), join: pick(w, []string{"all", "all", "all", "any", "always"}), items: -1}
-		for need := range i {
-			if w.chance(150 / (i + 1)) {
-				node.needs = append(node.needs, need)
-			}
-		}
-		m.nodes = append(m.nodes, node)
-	}
-	if w.chance(35) {
-		m.loopStart, m.passes = w.random.IntN(size), 2+w.random.IntN(2)
-		body := m.descendants(m.loopStart)
-		for m.loopEnd = w.random.IntN(size); !body[m.loopEnd]; {
-			m.loopEnd = w.random.IntN(size)
-		}
-		for i, after := range m.descendants(m.loopEnd) {
-			m.nodes[i].after = after && i != m.loopEnd
-			m.nodes[i].inLoop = body[i] && !m.nodes[i].after
-		}
-	}
-	for i := range m.nodes {
-		w.decorate(m, &m.nodes[i])
-	}
-	return m
-}
-
-func (w *world) decorate(m *model, node *modelNode) {
-	// These would make the result depend on timing.
-	if node.after && node.join == "any" {
-		node.join = "all"
-	}
-	if node.inLoop && node.kind == "flow" {
-		node.kind = "func"
-	}
-	if w.chance(15) {
-		if node.skipIn = -1; node.inLoop {
-			node.skipIn = 1 + w.random.IntN(m.passes)
-		}
-	}
-	node.undoes = w.chance(15)
-	if node.kind == "func" || node.kind == "flow" {
-		if node.continues = w.chance(15); w.chance(20) {
-			node.items = w.random.IntN(4)
-		}
-	}
-	if node.kind == "func" {
-		node.flaky, node.rated = pick(w, []int{0, 0, 0, 1, 2}), w.chance(10)
-		node.broken = !node.inLoop && w.chance(8)
-		node.cached = !node.undoes && w.chance(10)
-	}
-}
-
-func (m *model) file() flowfile.Flow {
-	flow := flowfile.Flow{ID: m.id, Nodes: map[string]flowfile.Node{}}
-	for i, node := range m.nodes {
-		spec := flowfile.Node{Type: node.kind, Join: node.join}
-		seen := []any{"${input.n}"}
-		for _, need := range node.needs {
-			if spec.Needs = append(spec.Needs, m.nodes[need].id); node.join != "any" {
-				seen = append(seen, "${nodes."+m.nodes[need].id+"}")
-			}
-		}
-		if node.inLoop {
-			seen = append(seen, "${pass}")
-		}
-		if node.items >= 0 {
-			spec.Foreach, spec.Parallel, seen = []int{7, 8, 9}[:node.items], 2, append(seen, "${item}")
-		}
-		switch node.kind {
-		case "func":
-			spec.Ref, spec.With, spec.Retry = pick2(i, "work", "other"), seen, &flowfile.Retry{Attempts: 3, Delay: "50ms"}
-		case "set":
-			spec.With = i
-		case "sleep":
-			spec.With = map[string]any{"for": "200ms"}
-		case "signal":
-			spec.Type, spec.With = "wait", map[string]any{"signal": node.id}
-		case "event":
-			spec.Type, spec.With = "wait", map[string]any{"event": "wake", "match": map[string]any{"n": "${input.n}"}}
-		case "flow":
-			spec.Ref, spec.With = m.child.id, map[string]any{"n": "${input.n}"}
-		}
-		switch {
-		case node.skipIn < 0:
-			spec.When = "input.n < 0"
-		case node.skipIn > 0:
-			spec.When = fmt.Sprint("pass != ", node.skipIn)
-		}
-		if node.continues {
-			spec.OnError = "continue"
-		}
-		if node.undoes {
-			spec.Compensate = &flowfile.Node{Type: "func", Ref: "undo"}
-		}
-		if node.rated {
-			spec.Rate = &flowfile.Rate{Limit: 2, Per: "300ms"}
-		}
-		if node.cached {
-			spec.Cache = &flowfile.Cache{For: "1m"}
-		}
-		if i == m.loopEnd {
-			spec.Repeat = &flowfile.Repeat{From: m.nodes[m.loopStart].id, While: fmt.Sprint("pass < ", m.passes)}
-		}
-		flow.Nodes[node.id] = spec
-	}
-	flow.Output = "${input.n}"
-	return flow
-}
-
-func pick2(i int, even, odd string) string { return []string{even, odd}[i%2] }
-
-// checksum is what a func node returns. Some are long enough to be stored apart from their page.
+// checksum is what a task returns. Some are long enough to be stored apart from their page.
 func checksum(node string, with []byte) string {
 	sum := crc32.ChecksumIEEE(append([]byte(node), with...))
 	return fmt.Sprintf(`"%x%s"`, sum, strings.Repeat("-", int(sum%8/7)*300))
@@ -232,10 +117,16 @@ func (m *model) evaluateNode(node modelNode, n, pass int, before []modelResult) 
 
 func (m *model) work(node modelNode, n int, seen []json.RawMessage) modelResult {
 	result := modelResult{status: wire.Completed, goesOn: true}
-	fails := node.broken
+	fails := node.broken && !m.healed
 	switch node.kind {
 	case "func":
 		result.output = checksum(node.id, must(json.Marshal(seen)))
+	case "http", "mq":
+		result.output = checksum(node.id, fmt.Appendf(nil, `{"body":%s,"mode":"callback"}`, must(json.Marshal(seen))))
+	case "unserved":
+		fails = true
+	case "decide":
+		result.output, fails = decide(node.hit, n, must(json.Marshal(seen)))
 	case "set":
 		result.output = strings.TrimPrefix(node.id, "n")
 	case "sleep":
@@ -250,4 +141,18 @@ func (m *model) work(node modelNode, n int, seen []json.RawMessage) modelResult 
 		return modelResult{status: wire.Failed, output: "null", goesOn: node.continues}
 	}
 	return result
+}
+
+func decide(hit string, n int, seen []byte) (output string, fails bool) {
+	var matches []string
+	if n%2 == 0 {
+		matches = append(matches, fmt.Sprintf(`["even",%s]`, seen))
+	}
+	if n >= 2 {
+		matches = append(matches, fmt.Sprintf(`["many",%s]`, seen))
+	}
+	if hit == "collect" {
+		return "[" + strings.Join(matches, ",") + "]", false
+	}
+	return append(matches, "null")[0], hit == "unique" && len(matches) > 1
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/braidflow/braid/definitions"
 	"github.com/braidflow/braid/runtime/internal/store"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
@@ -28,8 +27,9 @@ type simOwner struct {
 	outbox    outbox
 	serving   bool
 	unsent    []scheduler.Effect
-	// The router's epoch and position.
-	routing, routed uint64
+	// routers are those of the epoch routing.
+	routers []*router
+	routing uint64
 }
 
 func (w *world) takeOver(p *simPartition) {
@@ -155,28 +155,6 @@ func (o *simOwner) tick() (progress bool) {
 	return progress
 }
 
-func (o *simOwner) route() (progress bool) {
-	for _, feed := range must(o.ledger.Feeds()) {
-		if o.routing != o.ledger.Routing() || o.fault(10) {
-			o.routing, o.routed = o.ledger.Routing(), feed.After
-		}
-		if int(o.routed) == len(o.events) {
-			break
-		}
-		batch := &wire.Events{Epoch: o.routing, Through: min(o.routed+1+o.random.Uint64N(4), uint64(len(o.events)))}
-		for _, event := range o.events[o.routed:batch.Through] {
-			if slices.ContainsFunc(feed.Patterns, func(pattern string) bool { return definitions.EventMatches(pattern, event.Name) }) {
-				batch.Events = append(batch.Events, event)
-			}
-		}
-		if o.append(&wire.Entry{Events: batch}); o.fault(10) {
-			o.append(&wire.Entry{Events: batch})
-		}
-		o.routed, progress = batch.Through, true
-	}
-	return progress
-}
-
 func (o *simOwner) append(entry *wire.Entry) {
 	must(o.partition.log.Append(context.Background(), entry))
 }
@@ -194,15 +172,29 @@ func (o *simOwner) step() {
 	}
 }
 
-// ask returns nil while the partition has no owner whose reads hold.
-func (w *world) ask(partition int, query *wire.Query) *wire.Answer {
-	for _, o := range slices.Clone(w.partitions[partition].owners) {
+// reader returns nil while the partition has no owner whose reads hold.
+func (p *simPartition) reader() *ledger {
+	for _, o := range slices.Clone(p.owners) {
 		// A deposed owner whose fence a rollback has revived cannot know it until it reads the log.
-		if o.serving && o.trusted() && o.ledger.head.Epoch == o.partition.epoch {
-			answer := must(o.ledger.Query(query, func(string, string) bool { return true }))
-			expect(answer.Error == nil || answer.Error.Code != wire.Internal, "a query failed: %v", answer.Error)
-			return answer
+		if o.serving && o.trusted() && o.ledger.head.Epoch == p.epoch {
+			return o.ledger
 		}
 	}
 	return nil
+}
+
+// ask returns nil while the partition has no reader.
+func (w *world) ask(partition int, query *wire.Query) *wire.Answer {
+	l := w.partitions[partition].reader()
+	if l == nil {
+		return nil
+	}
+	answer := must(l.Query(query, func(taskType, _ string) bool { return slices.Contains(servedTypes, taskType) }))
+	expect(answer.Error == nil || answer.Error.Code != wire.Internal, "a query failed: %v", answer.Error)
+	return answer
+}
+
+func (w *world) askAbout(run string, query *wire.Query) *wire.Answer {
+	partition, _ := wire.RunPartition(run)
+	return w.ask(partition, query)
 }

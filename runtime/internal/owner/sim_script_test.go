@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -18,13 +20,14 @@ type script struct {
 	// operated simulations take random repairs, timeouts and migrations. The model does not say how their runs end.
 	operated bool
 	// other is a state machine or a BPMN process.
-	other      string
-	limit      int
-	healed     bool
-	deathsLeft int
+	other   string
+	trigger triggered
+	// limit is how many runs of the main flow may be open for each of slotKeys keys.
+	limit, slotKeys int
+	deathsLeft      int
 
 	// wanted is how many runs of the main flow were asked for, with inputs from 1.
-	wanted, bursts int
+	wanted int
 	// accepted has the run that each acknowledged start was answered with.
 	accepted map[int]string
 	attempts map[string]bool
@@ -33,18 +36,20 @@ type script struct {
 }
 
 func (w *world) deploy(flow string, source []byte) {
-	w.send(w.partitionOf(flow), &wire.Entry{Deploy: &wire.Deploy{Flow: flow, Source: source, From: map[string]uint64{"": uint64(len(w.events))}}},
+	w.send(w.partitionOf(flow), &wire.Entry{Deploy: &wire.Deploy{Flow: flow, Source: source, From: w.streamEnds()}},
 		func(reply *wire.Reply) { expect(reply.Error == nil, "%v in\n%s", reply.Error, source) })
 }
 
+const runTimeout = 400 * time.Millisecond
+
 func (w *world) mainFile(m *model) []byte {
 	flow := m.file()
-	flow.Triggers = []flowfile.Trigger{{Event: "go"}}
+	flow.Triggers, flow.Priority = []flowfile.Trigger{{Event: "go"}}, pick(w, []string{"", "high", "low"})
 	if w.limit > 0 {
-		flow.Concurrency = &flowfile.Concurrency{Limit: w.limit}
+		flow.Concurrency = &flowfile.Concurrency{Key: keyOf(w.slotKeys), Limit: w.limit}
 	}
 	if w.operated {
-		flow.Timeout, flow.Priority = pick(w, []string{"", "", "400ms"}), pick(w, []string{"", "high", "low"})
+		flow.Timeout = pick(w, []string{"", "", runTimeout.String()})
 		if w.limit > 0 {
 			flow.Concurrency.Overflow = pick(w, []string{"queue", "skip", "replace"})
 		}
@@ -53,16 +58,16 @@ func (w *world) mainFile(m *model) []byte {
 }
 
 func (w *world) setUp() {
-	w.script = &script{operated: w.chance(50), limit: pick(w, []int{0, 0, 1, 2}), deathsLeft: 2, accepted: map[int]string{}, attempts: map[string]bool{}, sent: map[string]int{}}
+	w.script = &script{
+		operated: w.chance(50), limit: pick(w, []int{0, 0, 1, 2}), slotKeys: 1 + w.random.IntN(2), deathsLeft: 2,
+		accepted: map[int]string{}, attempts: map[string]bool{}, sent: map[string]int{},
+	}
 	w.child = w.randomModel(fmt.Sprint("child", w.random.IntN(4)), 1+w.random.IntN(3), nil)
 	w.main = w.randomModel("main", 1+w.random.IntN(pick(w, []int{4, 8, 20})), w.child)
 	w.workers = []*simWorker{w.newWorker(), w.newWorker()}
 	w.deploy(w.child.id, must(w.child.file().Source()))
 	w.deploy("main", w.mainFile(w.main))
-	if w.chance(25) {
-		w.bursts = 1
-		w.deploy("burst", []byte(burstFlow))
-	}
+	w.trigger = w.randomTrigger()
 	if w.operated && w.chance(60) {
 		var source string
 		w.other, source = w.randomOther()
@@ -70,8 +75,6 @@ func (w *world) setUp() {
 	}
 	w.drain()
 }
-
-const burstFlow = `{flow: burst, triggers: [{event: burst, debounce: {quiet: 50ms}}], nodes: {work: {type: func, ref: work}}}`
 
 func (w *world) runID(flow string) string {
 	var id uuid.UUID
@@ -91,7 +94,11 @@ func (w *world) startRun() {
 		start := wire.Start{Run: w.runID("main"), Flow: "main", Input: wire.JSON(input), Key: fmt.Sprint("key", n)}
 		w.send(w.partitionOf("main"), &wire.Entry{Starts: []wire.Start{start}}, func(reply *wire.Reply) {
 			started := reply.Starts[0]
-			expect(started.Error == nil, "%v", started.Error)
+			if started.Error != nil {
+				expect(w.operated && strings.Contains(started.Error.Message, "disabled"), "%v", started.Error)
+				w.reach(disabledFlow, true)
+				return
+			}
 			expect(w.accepted[n] == "" || w.accepted[n] == started.Run || w.operated, "the key %d started two runs", n)
 			w.accepted[n] = started.Run
 		})
@@ -103,10 +110,7 @@ func (w *world) act() {
 	switch roll := w.random.IntN(10); {
 	case w.wanted < 2 || roll == 0 && w.wanted < 5:
 		w.startRun()
-	case roll == 1 && w.bursts > 0:
-		w.emit("burst", fmt.Sprint("burst", w.bursts), fmt.Sprint(w.bursts))
-		w.bursts += w.random.IntN(2)
-	case roll == 2 && w.other != "":
+	case roll == 1 && w.other != "":
 		w.send(w.partitionOf(w.other), &wire.Entry{Starts: []wire.Start{{Run: w.runID(w.other), Flow: w.other, Input: wire.JSON(`{"n":0}`)}}}, nil)
 	case len(w.runs) == 0:
 	case roll >= 6 && w.operated:
@@ -117,8 +121,7 @@ func (w *world) act() {
 }
 
 func (w *world) view(id string) *wire.Run {
-	partition, _ := wire.RunPartition(id)
-	if answer := w.ask(partition, &wire.Query{Run: &wire.RunQuery{ID: id}}); answer != nil {
+	if answer := w.askAbout(id, &wire.Query{Run: &wire.RunQuery{ID: id}}); answer != nil {
 		expect(answer.Run != nil, "the run %s has vanished: %v", id, answer.Error)
 		return answer.Run
 	}
@@ -131,11 +134,7 @@ func (w *world) command(command wire.Command) {
 	w.send(w.partitions[partition], &wire.Entry{Command: &command}, nil)
 }
 
-func inputOf(run *wire.Run) int {
-	var input struct{ N int }
-	check(wire.Unmarshal(run.Input, &input))
-	return input.N
-}
+func inputOf(run *wire.Run) int { return decoded[struct{ N int }](run.Input).N }
 
 // nudge gives a run whatever it waits for from outside, and reports whether it is still open.
 func (w *world) nudge(id string) (open bool) {
@@ -143,15 +142,14 @@ func (w *world) nudge(id string) (open bool) {
 	if run == nil || run.Status.Ended() {
 		return run == nil
 	}
-	partition, _ := wire.RunPartition(id)
 	data := wire.JSON(fmt.Sprintf(`{"n":%d}`, inputOf(run)))
 	if run.Status == wire.Paused {
 		w.command(wire.Command{Action: wire.Resume, Run: id})
 	}
-	for _, item := range w.ask(partition, &wire.Query{Inbox: &wire.InboxFilter{Run: id}}).Items {
+	for _, item := range w.askAbout(id, &wire.Query{Inbox: &wire.InboxFilter{Run: id}}).Items {
 		w.command(wire.Command{Action: wire.Complete, Run: item.Run, Name: item.ID, Data: data})
 	}
-	waits := w.ask(partition, &wire.Query{Explain: id}).Explanation.Nodes
+	waits := w.checkExplanation(run)
 	for _, node := range slices.Sorted(maps.Keys(waits)) {
 		switch wait := waits[node]; {
 		case len(wait.On) == 0:
@@ -166,60 +164,33 @@ func (w *world) nudge(id string) (open bool) {
 	return true
 }
 
-func (w *world) operate(id string) {
-	run := w.view(id)
-	if run == nil {
-		return
-	}
-	partition, _ := wire.RunPartition(id)
-	node := pick(w, slices.Sorted(maps.Keys(run.Nodes)))
-	command := wire.Command{Run: id, Name: node, Action: pick(w, []wire.Action{
-		wire.Pause, wire.Resume, wire.Cancel, wire.Retry, wire.Retry, wire.Skip, wire.Skip, wire.Rerun, wire.Rerun, wire.Fire, wire.Migrate, wire.Migrate, wire.Complete, "redrive",
-	})}
-	switch command.Action {
-	case "redrive":
-		w.send(w.partitions[partition], &wire.Entry{Redrive: &wire.DeadFilter{}}, nil)
-		return
-	case wire.Skip:
-		if command.Data = wire.JSON(`"skipped"`); w.chance(25) {
-			command.Name += "[1]"
-		}
-	case wire.Migrate:
-		switch {
-		case run.Flow == "main" && w.chance(50):
-			w.deploy("main", w.mainFile(w.randomModel("main", max(len(w.main.nodes)-1+w.random.IntN(3), 1), w.child)))
-		case run.Flow == w.other:
-			if flow, source := w.randomOther(); flow == w.other {
-				w.deploy(flow, []byte(source))
-			}
-		}
-	case wire.Complete:
-		for _, item := range w.ask(partition, &wire.Query{Inbox: &wire.InboxFilter{Run: id}}).Items {
-			command.Run, command.Name, command.To = item.Run, item.ID, node
-		}
-	}
-	w.command(command)
-}
-
 func (w *world) granted(task wire.Task) {
 	attempt := fmt.Sprint(task.Key, " attempt ", task.Attempt)
 	expect(!w.attempts[attempt], "%s was granted twice", attempt)
 	w.attempts[attempt] = true
 }
 
+// nodeOf returns the zero node for a task that the model does not know.
+func (w *world) nodeOf(task wire.Task) modelNode {
+	if m := w.modelOf(task.Flow); m != nil {
+		if at := slices.IndexFunc(m.nodes, func(node modelNode) bool { return node.id == task.Node }); at >= 0 {
+			return m.nodes[at]
+		}
+	}
+	return modelNode{}
+}
+
+func (w *world) modelOf(flow string) *model {
+	return map[string]*model{w.main.id: w.main, w.child.id: w.child}[flow]
+}
+
 // perform is the handler of every task.
 func (w *world) perform(task wire.Task) wire.Report {
 	report := wire.Report{Token: task.Token, Output: wire.JSON(checksum(task.Node, task.With))}
-	var node modelNode
-	for _, m := range []*model{w.main, w.child} {
-		if at := slices.IndexFunc(m.nodes, func(node modelNode) bool { return node.id == task.Node }); m.id == task.Flow && at >= 0 {
-			node = m.nodes[at]
-		}
-	}
-	switch {
+	switch node := w.nodeOf(task); {
 	case task.Flow == w.other:
 		return w.performOther(task)
-	case node.broken && !w.healed, w.operated && w.fault(4):
+	case node.broken && !w.main.healed, w.operated && w.fault(4):
 		report.Error, report.Permanent = "broken", task.Attempt%2 == 0
 	case task.Attempt <= node.flaky:
 		report.Error = "flaky"

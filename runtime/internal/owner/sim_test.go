@@ -32,9 +32,8 @@ func openCore(partition int, l *ledger, log journal) (*scheduler.Core, error) {
 	return scheduler.Open(partition, reader{context.Background(), l, log})
 }
 
-// simulate returns what went wrong in one seed's world, if anything did.
-func simulate(seed uint64, planted plantedFault) (failure string) {
-	w := newWorld(seed, planted)
+// simulate returns what went wrong in the world, if anything did.
+func (w *world) simulate() (failure string) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -45,11 +44,19 @@ func simulate(seed uint64, planted plantedFault) (failure string) {
 		}
 	}()
 	w.setUp()
-	w.storm(200+w.random.IntN(800), w.act)
+	w.storm(200 + w.random.IntN(800))
+	if w.drain(); w.trigger != nil {
+		w.trigger.stop()
+	}
 	w.finish()
 	w.checkRuns()
-	if w.limit > 0 && !w.operated {
+	w.checkLists()
+	if w.trigger != nil {
+		w.checkTrigger()
+	}
+	if !w.operated {
 		w.checkSlots()
+		w.checkRates()
 	}
 	w.checkReplay()
 	w.heal()
@@ -66,7 +73,7 @@ func TestSimulation(t *testing.T) {
 				t.Parallel()
 				failures := 0
 				for seed := *firstSeed + lane; seed < *firstSeed+*seedCount && failures < 5; seed += lanes {
-					if failure := simulate(seed, ""); failure != "" {
+					if failure := newWorld(seed, "").simulate(); failure != "" {
 						failures++
 						t.Errorf("-seed %d -seeds 1: %s", seed, failure)
 					}
@@ -80,23 +87,12 @@ func TestSimulationCatchesPlantedFaults(t *testing.T) {
 	for _, planted := range []plantedFault{noFence, unacknowledgedOutbox, noRequestIDs} {
 		t.Run(string(planted), func(t *testing.T) {
 			for seed := range uint64(300) {
-				if simulate(seed, planted) != "" {
-					require.Empty(t, simulate(seed, ""), "the seed fails without the fault too")
+				if newWorld(seed, planted).simulate() != "" {
+					require.Empty(t, newWorld(seed, "").simulate(), "the seed fails without the fault too")
 					return
 				}
 			}
 			t.Fatal("no seed noticed")
 		})
-	}
-}
-
-func TestRareCases(t *testing.T) {
-	for what, seed := range map[string]uint64{
-		"a detour from the last instance of a task":  3431,
-		"a store that went back lacks a cached page": 8646,
-		"a store that went back lacks a queue's row": 31591,
-		"many children share a rate":                 95347,
-	} {
-		require.Empty(t, simulate(seed, ""), what)
 	}
 }

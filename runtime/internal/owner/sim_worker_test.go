@@ -7,6 +7,8 @@ import (
 	"github.com/braidflow/braid/runtime/wire"
 )
 
+var servedTypes = []string{"func", "http", "mq"}
+
 // A simWorker has one exchange at a time on its way to each partition.
 type simWorker struct {
 	*world
@@ -40,8 +42,11 @@ func (k *simWorker) work() (progress bool) {
 		k.finish(0)
 	}
 	for _, p := range k.used {
-		answer := k.ask(p.number, &wire.Query{Backlog: &wire.Claim{Type: "func"}})
-		if answer == nil || answer.Backlog != nil || len(k.reports[p.number]) > 0 {
+		waits := slices.ContainsFunc(servedTypes, func(taskType string) bool {
+			answer := k.ask(p.number, &wire.Query{Backlog: &wire.Claim{Type: taskType}})
+			return answer == nil || answer.Backlog != nil
+		})
+		if waits || len(k.reports[p.number]) > 0 {
 			k.exchange(p)
 			progress = true
 		}
@@ -53,7 +58,13 @@ func (k *simWorker) finish(at int) {
 	task := k.held[at]
 	k.held = slices.Delete(k.held, at, at+1)
 	partition, _ := wire.RunPartition(task.Run)
-	k.reports[partition] = append(k.reports[partition], k.perform(task))
+	report := wire.Report{Token: task.Token, Callback: true}
+	if task.Type == "func" {
+		report = k.perform(task)
+	} else {
+		k.call(task)
+	}
+	k.reports[partition] = append(k.reports[partition], report)
 }
 
 func (k *simWorker) exchange(p *simPartition) {
@@ -61,7 +72,10 @@ func (k *simWorker) exchange(p *simPartition) {
 	if k.waiting[n] {
 		return
 	}
-	exchange := &wire.Exchange{Worker: k.id, Reports: k.reports[n], Claims: []wire.Claim{{Type: "func", Max: 1 + k.random.IntN(6)}}}
+	exchange := &wire.Exchange{Worker: k.id, Reports: k.reports[n]}
+	for _, taskType := range servedTypes {
+		exchange.Claims = append(exchange.Claims, wire.Claim{Type: taskType, Max: 1 + k.random.IntN(6)})
+	}
 	for _, task := range k.held {
 		if partition, _ := wire.RunPartition(task.Run); partition == n {
 			exchange.Renew = append(exchange.Renew, task.Token)

@@ -40,17 +40,21 @@ type world struct {
 	partitions map[int]*simPartition
 	used       []*simPartition
 	archive    [][]byte
-	events     []wire.Event
+	// streams has Braid's own under the empty name.
+	streams map[string]*simStream
 
 	// requests are sent again until they are answered; packets are the copies on their way.
 	requests []*request
 	packets  []*request
 	serial   int
 	workers  []*simWorker
+	calls    []simCall
 	// heard has each run's lifecycle events, without their repeats.
 	heard map[string][]wire.Lifecycle
 	seen  map[string]bool
 	runs  []string
+	// reached has the features that a check has seen at work.
+	reached map[feature]bool
 
 	*script
 }
@@ -62,11 +66,20 @@ type request struct {
 	answered  func(*wire.Reply)
 }
 
+// The moments at which New York's clocks skip an hour, and repeat one.
+var (
+	springForward = time.Date(2027, time.March, 14, 7, 0, 0, 0, time.UTC)
+	fallBack      = time.Date(2027, time.November, 7, 6, 0, 0, 0, time.UTC)
+)
+
 func newWorld(seed uint64, planted plantedFault) *world {
-	return &world{
-		random: rand.New(rand.NewPCG(seed, 0)), now: time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC), planted: planted,
-		partitions: map[int]*simPartition{}, heard: map[string][]wire.Lifecycle{}, seen: map[string]bool{},
+	w := &world{
+		random: rand.New(rand.NewPCG(seed, 0)), planted: planted,
+		partitions: map[int]*simPartition{}, heard: map[string][]wire.Lifecycle{}, seen: map[string]bool{}, reached: map[feature]bool{},
+		streams: map[string]*simStream{"": {}, "ORDERS": {}, "RETURNS": {}},
 	}
+	w.now = pick(w, []time.Time{springForward, fallBack}).Add(-pick(w, []time.Duration{time.Second, 20 * time.Second}))
+	return w
 }
 
 func (w *world) chance(percent int) bool { return w.random.IntN(100) < percent }
@@ -90,7 +103,7 @@ func (w *world) partitionOf(flow string) *simPartition {
 
 func (w *world) send(p *simPartition, entry *wire.Entry, answered func(*wire.Reply)) {
 	w.serial++
-	if entry.Reply = strconv.Itoa(w.serial); entry.ID == "" && entry.Starts == nil && w.planted != noRequestIDs {
+	if entry.Reply = strconv.Itoa(w.serial); entry.Exchange == nil && entry.Starts == nil && w.planted != noRequestIDs {
 		entry.ID = entry.Reply
 	}
 	r := &request{entry.Reply, p, must(wire.Marshal(entry)), answered}
@@ -124,10 +137,6 @@ func (w *world) hear(data []byte) {
 	w.heard[event.ID] = append(w.heard[event.ID], event)
 }
 
-func (w *world) emit(name, id, data string) {
-	w.events = append(w.events, wire.Event{Seq: uint64(len(w.events) + 1), Time: w.pass(), Name: name, ID: id, Data: wire.JSON(data)})
-}
-
 // carry lets one packet arrive, out of order, twice or not at all.
 func (w *world) carry() {
 	if len(w.packets) == 0 {
@@ -143,8 +152,8 @@ func (w *world) carry() {
 	}
 }
 
-// storm takes random steps, with every kind of fault.
-func (w *world) storm(steps int, act func()) {
+// storm takes random steps, with every kind of fault. It lasts less than a minute.
+func (w *world) storm(steps int) {
 	w.stormy = true
 	defer func() { w.stormy = false }()
 	// Five lost leases make a dead letter, which the model does not foresee.
@@ -165,10 +174,14 @@ func (w *world) storm(steps int, act func()) {
 		case roll < 20 && len(w.requests) > 0:
 			w.packets = append(w.packets, pick(w, w.requests))
 		case roll < 32:
-			act()
-		case roll < 65:
+			w.act()
+		case roll < 44 && w.trigger != nil:
+			w.trigger.act()
+		case roll < 48:
+			w.callBack()
+		case roll < 78:
 			pick(w, w.workers).step()
-		case roll < 105:
+		case roll < 115:
 			w.carry()
 		default:
 			pick(w, p.owners).step()
@@ -203,20 +216,27 @@ func (w *world) drain() {
 		for _, worker := range w.workers {
 			progress = worker.work() || progress
 		}
+		for w.callBack() {
+			progress = true
+		}
 	}
 }
 
-// advance moves the clock to the next timer, if that is within a limit.
+// advance moves the clock to the next timer or callback, if that is within a limit.
 func (w *world) advance(limit time.Duration) bool {
-	earliest := w.now.Add(limit)
-	var found bool
+	var times []time.Time
 	for _, p := range w.used {
-		if next := must(p.owners[0].ledger.NextTimer(w.now)); !next.IsZero() && next.Before(earliest) {
-			earliest, found = next, true
-		}
+		times = append(times, must(p.owners[0].ledger.NextTimer(w.now)))
 	}
-	if found && earliest.After(w.now) {
+	for _, call := range w.calls {
+		times = append(times, call.due)
+	}
+	times = slices.DeleteFunc(times, func(at time.Time) bool { return at.IsZero() || at.Sub(w.now) > limit })
+	if len(times) == 0 {
+		return false
+	}
+	if earliest := slices.MinFunc(times, time.Time.Compare); earliest.After(w.now) {
 		w.now = earliest
 	}
-	return found
+	return true
 }

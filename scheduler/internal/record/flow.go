@@ -53,6 +53,8 @@ type Routes struct {
 type Route struct {
 	Flow    string  `msg:"f"`
 	Pattern Pattern `msg:"p"`
+	// Until is the last sequence that the flow wants, if only an earlier era has the pattern.
+	Until uint64 `msg:"u,omitempty"`
 }
 
 // A Draft is a flow's unpublished text.

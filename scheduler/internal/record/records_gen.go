@@ -5024,19 +5024,37 @@ func (z *Refusal) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z *Route) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// map header, size 2
-	// string "f"
-	o = append(o, 0x82, 0xa1, 0x66)
-	o = msgp.AppendString(o, z.Flow)
-	// string "p"
-	o = append(o, 0xa1, 0x70)
-	// map header, size 2
-	// string "s"
-	o = append(o, 0x82, 0xa1, 0x73)
-	o = msgp.AppendString(o, z.Pattern.Stream)
-	// string "n"
-	o = append(o, 0xa1, 0x6e)
-	o = msgp.AppendString(o, z.Pattern.Name)
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Until == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "f"
+		o = append(o, 0xa1, 0x66)
+		o = msgp.AppendString(o, z.Flow)
+		// string "p"
+		o = append(o, 0xa1, 0x70)
+		// map header, size 2
+		// string "s"
+		o = append(o, 0x82, 0xa1, 0x73)
+		o = msgp.AppendString(o, z.Pattern.Stream)
+		// string "n"
+		o = append(o, 0xa1, 0x6e)
+		o = msgp.AppendString(o, z.Pattern.Name)
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "u"
+			o = append(o, 0xa1, 0x75)
+			o = msgp.AppendUint64(o, z.Until)
+		}
+	}
 	return
 }
 
@@ -5099,6 +5117,12 @@ func (z *Route) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "u":
+			z.Until, bts, err = msgp.ReadUint64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Until")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -5113,7 +5137,7 @@ func (z *Route) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Route) Msgsize() (s int) {
-	s = 1 + 2 + msgp.StringPrefixSize + len(z.Flow) + 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Pattern.Stream) + 2 + msgp.StringPrefixSize + len(z.Pattern.Name)
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.Flow) + 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Pattern.Stream) + 2 + msgp.StringPrefixSize + len(z.Pattern.Name) + 2 + msgp.Uint64Size
 	return
 }
 
@@ -5125,10 +5149,36 @@ func (z *Routes) MarshalMsg(b []byte) (o []byte, err error) {
 	o = append(o, 0x81, 0xa1, 0x72)
 	o = msgp.AppendArrayHeader(o, uint32(len(z.Routes)))
 	for za0001 := range z.Routes {
-		o, err = z.Routes[za0001].MarshalMsg(o)
-		if err != nil {
-			err = msgp.WrapError(err, "Routes", za0001)
-			return
+		// check for omitted fields
+		zb0002Len := uint32(3)
+		var zb0002Mask uint8 /* 3 bits */
+		_ = zb0002Mask
+		if z.Routes[za0001].Until == 0 {
+			zb0002Len--
+			zb0002Mask |= 0x4
+		}
+		// variable map header, size zb0002Len
+		o = append(o, 0x80|uint8(zb0002Len))
+
+		// skip if no fields are to be emitted
+		if zb0002Len != 0 {
+			// string "f"
+			o = append(o, 0xa1, 0x66)
+			o = msgp.AppendString(o, z.Routes[za0001].Flow)
+			// string "p"
+			o = append(o, 0xa1, 0x70)
+			// map header, size 2
+			// string "s"
+			o = append(o, 0x82, 0xa1, 0x73)
+			o = msgp.AppendString(o, z.Routes[za0001].Pattern.Stream)
+			// string "n"
+			o = append(o, 0xa1, 0x6e)
+			o = msgp.AppendString(o, z.Routes[za0001].Pattern.Name)
+			if (zb0002Mask & 0x4) == 0 { // if not omitted
+				// string "u"
+				o = append(o, 0xa1, 0x75)
+				o = msgp.AppendUint64(o, z.Routes[za0001].Until)
+			}
 		}
 	}
 	return
@@ -5165,10 +5215,74 @@ func (z *Routes) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Routes = make([]Route, zb0002)
 			}
 			for za0001 := range z.Routes {
-				bts, err = z.Routes[za0001].UnmarshalMsg(bts)
+				var zb0003 uint32
+				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Routes", za0001)
 					return
+				}
+				for zb0003 > 0 {
+					zb0003--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Routes", za0001)
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "f":
+						z.Routes[za0001].Flow, bts, err = msgp.ReadStringBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Routes", za0001, "Flow")
+							return
+						}
+					case "p":
+						var zb0004 uint32
+						zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Routes", za0001, "Pattern")
+							return
+						}
+						for zb0004 > 0 {
+							zb0004--
+							field, bts, err = msgp.ReadMapKeyZC(bts)
+							if err != nil {
+								err = msgp.WrapError(err, "Routes", za0001, "Pattern")
+								return
+							}
+							switch msgp.UnsafeString(field) {
+							case "s":
+								z.Routes[za0001].Pattern.Stream, bts, err = msgp.ReadStringBytes(bts)
+								if err != nil {
+									err = msgp.WrapError(err, "Routes", za0001, "Pattern", "Stream")
+									return
+								}
+							case "n":
+								z.Routes[za0001].Pattern.Name, bts, err = msgp.ReadStringBytes(bts)
+								if err != nil {
+									err = msgp.WrapError(err, "Routes", za0001, "Pattern", "Name")
+									return
+								}
+							default:
+								bts, err = msgp.Skip(bts)
+								if err != nil {
+									err = msgp.WrapError(err, "Routes", za0001, "Pattern")
+									return
+								}
+							}
+						}
+					case "u":
+						z.Routes[za0001].Until, bts, err = msgp.ReadUint64Bytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Routes", za0001, "Until")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Routes", za0001)
+							return
+						}
+					}
 				}
 			}
 		default:
@@ -5187,7 +5301,7 @@ func (z *Routes) UnmarshalMsg(bts []byte) (o []byte, err error) {
 func (z *Routes) Msgsize() (s int) {
 	s = 1 + 2 + msgp.ArrayHeaderSize
 	for za0001 := range z.Routes {
-		s += z.Routes[za0001].Msgsize()
+		s += 1 + 2 + msgp.StringPrefixSize + len(z.Routes[za0001].Flow) + 2 + 1 + 2 + msgp.StringPrefixSize + len(z.Routes[za0001].Pattern.Stream) + 2 + msgp.StringPrefixSize + len(z.Routes[za0001].Pattern.Name) + 2 + msgp.Uint64Size
 	}
 	return
 }
