@@ -1,6 +1,8 @@
 package scheduler
 
 import (
+	"net/url"
+
 	"github.com/braidflow/braid/definitions"
 	"github.com/braidflow/braid/scheduler/internal/record"
 )
@@ -20,7 +22,7 @@ func (r *run) node(s *step) *definitions.Node {
 	case record.UndoNode:
 		return undoNode
 	case record.DroppedNode:
-		return &definitions.Node{ID: s.More().Name, Kind: definitions.Set}
+		return &definitions.Node{ID: s.More().Name, KeyID: url.PathEscape(s.More().Name), Kind: definitions.Set}
 	}
 	return r.flow.Nodes[s.Node-1]
 }
@@ -143,7 +145,7 @@ func (r *run) setState(s *step, next record.State) {
 		r.unindex(s)
 		rare.Wake = 0
 		if next != record.Callback {
-			rare.Deadline = 0
+			rare.Deadline, rare.Timeout = 0, 0
 		}
 		r.arm(s)
 	}

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/base64"
@@ -13,7 +14,7 @@ import (
 
 // taskKey names an activation. It is the same for every attempt.
 func (r *run) taskKey(s *step) string {
-	return r.id + "/" + r.node(s).KeyID + "/" + strconv.Itoa(s.Index)
+	return r.id + "/" + cmp.Or(s.More().KeyID, r.node(s).KeyID) + "/" + strconv.Itoa(s.Index)
 }
 
 // token is "RUN.STEP.ATTEMPT.PROOF". It is derived, so that a replay grants the same one.

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -242,7 +243,15 @@ func (m *migration) rename() {
 			s.Rare.Tokens = tokens
 		}
 		s.Latest, s.Live, s.Prev, s.Flags = 0, 0, 0, s.Flags&^record.Stuck
-		if next := m.nodes[old]; next != nil {
+		next := m.nodes[old]
+		// A service that has done the work must still know the task by its key.
+		if s.Attempt > 0 && next != nil && next.KeyID != old.KeyID {
+			s.Edit().KeyID = cmp.Or(s.More().KeyID, old.KeyID)
+		}
+		if s.More().Deadline != 0 {
+			s.Rare.Timeout = cmp.Or(s.Rare.Timeout, old.Timeout.Microseconds())
+		}
+		if next != nil {
 			s.Node = next.Index + 1
 		} else {
 			s.Node, s.Edit().Name = record.DroppedNode, old.ID

@@ -164,10 +164,13 @@ func (r *run) wake(s *step) {
 func (r *run) timeOut(s *step) {
 	node := r.node(s)
 	if s.State == record.Queued {
-		r.fail(s, fault{message: fmt.Sprintf("timed out after %v in the queue: no worker took the task", node.QueueTimeout)})
+		message := fmt.Sprintf("timed out after %v in the queue: no worker took the task", node.QueueTimeout)
+		// No attempt has begun that could tell the history.
+		r.jot(&record.Note{Time: r.stamp(), Type: "node.timeout", Node: node.ID, Detail: message, Item: r.itemIndex(s)})
+		r.fail(s, fault{message: message})
 		return
 	}
 	r.sample(s, "timeout")
 	r.stop(s)
-	r.fail(s, fault{message: fmt.Sprintf("timed out after %v", node.Timeout)})
+	r.fail(s, fault{message: fmt.Sprintf("timed out after %v", cmp.Or(asDuration(s.Rare.Timeout), node.Timeout))})
 }

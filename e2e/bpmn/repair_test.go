@@ -60,6 +60,10 @@ var repairStories = []story{{
 	model:  assigned("b", "clerk", "") + "start > a > b > c > xor \n xor > a if again \n xor > end",
 	script: "do a; clerk-sends b c ! only an operator; clerk-sends b a; open a",
 }, {
+	name:   "sending the last instance of a task to a branch beside it ends the task",
+	model:  tag("userTask", "m", "", each("n", "${[1]}", "", "")) + "start > xor1 > and1 > m > and2 > last > xor2 \n and1 > b > and2 \n xor2 > xor1 if false \n xor2 > end",
+	script: "send m b; open b; do b; open last",
+}, {
 	name:   "sending back through a boundary",
 	model:  boundary("t", "a", hour) + "start > a \n t > escalated",
 	script: "fire t; send escalated a; open a; node t waiting",

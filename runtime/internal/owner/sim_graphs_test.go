@@ -68,7 +68,7 @@ func (w *world) decorate(m *model, node *modelNode) {
 	}
 	node.undoes = w.chance(15)
 	if node.isTask() || node.kind == "flow" || node.kind == "decide" {
-		if node.continues = w.chance(15); w.chance(20) {
+		if node.continues = w.chance(15); w.chance(20) || node.kind == "flow" && w.chance(30) {
 			node.items = w.random.IntN(4)
 		}
 	}
@@ -86,7 +86,7 @@ func (w *world) decorate(m *model, node *modelNode) {
 }
 
 func (w *world) decorateTask(node *modelNode) {
-	node.flaky, node.cached = pick(w, []int{0, 0, 0, 1, 2}), !node.undoes && w.chance(10)
+	node.flaky, node.cached = pick(w, []int{0, 0, 0, 1, 2}), !node.undoes && w.chance(20)
 	node.broken = !node.inLoop && w.chance(8)
 	node.rateKeys = pick(w, []int{0, 0, 0, 0, 0, 0, 0, 0, 1, 2})
 	if w.chance(30) {

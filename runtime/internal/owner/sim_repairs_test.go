@@ -3,6 +3,7 @@ package owner
 import (
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -14,10 +15,10 @@ func (w *world) operate(id string) {
 		return
 	}
 	w.checkOpenRuns()
-	nodes := slices.Sorted(maps.Keys(run.Nodes))
+	nodes, waits := slices.Sorted(maps.Keys(run.Nodes)), w.askAbout(id, &wire.Query{Explain: id}).Explanation.Nodes
 	command := wire.Command{Run: id, Name: pick(w, nodes), Action: pick(w, []wire.Action{
 		wire.Pause, wire.Resume, wire.Cancel, wire.Retry, wire.Retry, wire.Skip, wire.Skip, wire.Rerun, wire.Rerun, wire.Fire,
-		wire.Migrate, wire.Migrate, wire.Complete, "redrive", "switch",
+		wire.Migrate, wire.Migrate, wire.Migrate, wire.Complete, "redrive", "switch",
 	})}
 	switch command.Action {
 	case "redrive":
@@ -34,10 +35,14 @@ func (w *world) operate(id string) {
 		if command.Data = wire.JSON(`"skipped"`); w.chance(25) {
 			command.Name += "[1]"
 		}
+	case wire.Fire:
+		if timed := slices.DeleteFunc(nodes, func(node string) bool { return waits[node].Until.IsZero() }); len(timed) > 0 {
+			command.Name = pick(w, timed)
+		}
 	case wire.Migrate:
 		w.deployAnother(run.Flow)
-		if w.chance(40) {
-			command.Mapping = map[string]string{command.Name: pick(w, nodes)}
+		if other := pick(w, nodes); w.chance(60) {
+			command.Mapping = map[string]string{command.Name: other, other: command.Name}
 		}
 		// The replay, which asks nothing, shows that a dry run changes nothing.
 		plan := w.askAbout(id, &wire.Query{Plan: &command}).Plan
@@ -52,8 +57,13 @@ func (w *world) operate(id string) {
 
 func (w *world) deployAnother(flow string) {
 	switch {
-	case flow == "main" && w.chance(50):
-		w.deploy("main", w.mainFile(w.randomModel("main", max(len(w.main.nodes)-1+w.random.IntN(3), 1), w.child)))
+	case flow == "main" && w.chance(40):
+		// With the same nodes, most runs can move.
+		same := w.main.file()
+		same.Description = strconv.Itoa(w.serial)
+		w.deploy("main", w.mainFile(same))
+	case flow == "main":
+		w.deploy("main", w.mainFile(w.randomModel("main", max(len(w.main.nodes)-1+w.random.IntN(3), 1), w.child).file()))
 	case flow == w.other:
 		if other, source := w.randomOther(); other == flow {
 			w.deploy(flow, []byte(source))

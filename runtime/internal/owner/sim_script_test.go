@@ -1,9 +1,12 @@
 package owner
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"maps"
+	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -31,6 +34,8 @@ type script struct {
 	// accepted has the run that each acknowledged start was answered with.
 	accepted map[int]string
 	attempts map[string]bool
+	// keys has the task key of each step that was granted.
+	keys map[string]string
 	// sent counts the commands of each run and action.
 	sent map[string]int
 }
@@ -42,8 +47,7 @@ func (w *world) deploy(flow string, source []byte) {
 
 const runTimeout = 400 * time.Millisecond
 
-func (w *world) mainFile(m *model) []byte {
-	flow := m.file()
+func (w *world) mainFile(flow flowfile.Flow) []byte {
 	flow.Triggers, flow.Priority = []flowfile.Trigger{{Event: "go"}}, pick(w, []string{"", "high", "low"})
 	if w.limit > 0 {
 		flow.Concurrency = &flowfile.Concurrency{Key: keyOf(w.slotKeys), Limit: w.limit}
@@ -60,13 +64,13 @@ func (w *world) mainFile(m *model) []byte {
 func (w *world) setUp() {
 	w.script = &script{
 		operated: w.chance(50), limit: pick(w, []int{0, 0, 1, 2}), slotKeys: 1 + w.random.IntN(2), deathsLeft: 2,
-		accepted: map[int]string{}, attempts: map[string]bool{}, sent: map[string]int{},
+		accepted: map[int]string{}, attempts: map[string]bool{}, keys: map[string]string{}, sent: map[string]int{},
 	}
 	w.child = w.randomModel(fmt.Sprint("child", w.random.IntN(4)), 1+w.random.IntN(3), nil)
 	w.main = w.randomModel("main", 1+w.random.IntN(pick(w, []int{4, 8, 20})), w.child)
 	w.workers = []*simWorker{w.newWorker(), w.newWorker()}
 	w.deploy(w.child.id, must(w.child.file().Source()))
-	w.deploy("main", w.mainFile(w.main))
+	w.deploy("main", w.mainFile(w.main.file()))
 	w.trigger = w.randomTrigger()
 	if w.operated && w.chance(60) {
 		var source string
@@ -114,7 +118,8 @@ func (w *world) act() {
 		w.send(w.partitionOf(w.other), &wire.Entry{Starts: []wire.Start{{Run: w.runID(w.other), Flow: w.other, Input: wire.JSON(`{"n":0}`)}}}, nil)
 	case len(w.runs) == 0:
 	case roll >= 6 && w.operated:
-		w.operate(pick(w, w.runs))
+		// The first runs are mostly those of the main flow, which has the most to repair.
+		w.operate(pick(w, pick(w, [][]string{w.runs, w.runs[:min(len(w.runs), 2)]})))
 	default:
 		w.nudge(pick(w, w.runs))
 	}
@@ -168,6 +173,10 @@ func (w *world) granted(task wire.Task) {
 	attempt := fmt.Sprint(task.Key, " attempt ", task.Attempt)
 	expect(!w.attempts[attempt], "%s was granted twice", attempt)
 	w.attempts[attempt] = true
+	step := task.Run + path.Base(task.Key)
+	expect(cmp.Or(w.keys[step], task.Key) == task.Key, "the task %s has become %s", w.keys[step], task.Key)
+	w.reach(renamedTask, !strings.Contains(task.Key, "/"+url.PathEscape(task.Node)+"/"))
+	w.keys[step] = task.Key
 }
 
 // nodeOf returns the zero node for a task that the model does not know.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -13,9 +14,12 @@ import (
 	"github.com/braidflow/braid/scheduler"
 )
 
+// usualSeeds are enough to reach every feature.
+const usualSeeds = 500
+
 var (
 	firstSeed = flag.Uint64("seed", 0, "the simulation's first seed")
-	seedCount = flag.Uint64("seeds", 300, "how many seeds to simulate")
+	seedCount = flag.Uint64("seeds", usualSeeds, "how many seeds to simulate")
 )
 
 // A plantedFault breaks one safeguard around the core, to show that the simulation notices.
@@ -67,20 +71,30 @@ func (w *world) simulate() (failure string) {
 func TestSimulation(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(1000))
 	lanes := uint64(runtime.GOMAXPROCS(0))
+	var reached sync.Map
 	t.Run("seeds", func(t *testing.T) {
 		for lane := range lanes {
 			t.Run(fmt.Sprint(lane), func(t *testing.T) {
 				t.Parallel()
 				failures := 0
 				for seed := *firstSeed + lane; seed < *firstSeed+*seedCount && failures < 5; seed += lanes {
-					if failure := newWorld(seed, "").simulate(); failure != "" {
+					w := newWorld(seed, "")
+					if failure := w.simulate(); failure != "" {
 						failures++
 						t.Errorf("-seed %d -seeds 1: %s", seed, failure)
+					}
+					for what := range w.reached {
+						reached.Store(what, true)
 					}
 				}
 			})
 		}
 	})
+	for _, what := range features {
+		if _, ok := reached.Load(what); !ok && *seedCount >= usualSeeds {
+			t.Errorf("no seed reached %q", what)
+		}
+	}
 }
 
 func TestSimulationCatchesPlantedFaults(t *testing.T) {

@@ -4214,8 +4214,8 @@ func (z *QueueRow) Msgsize() (s int) {
 func (z *Rare) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(26)
-	var zb0001Mask uint32 /* 26 bits */
+	zb0001Len := uint32(28)
+	var zb0001Mask uint32 /* 28 bits */
 	_ = zb0001Mask
 	if z.Error == "" {
 		zb0001Len--
@@ -4320,6 +4320,14 @@ func (z *Rare) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Name == "" {
 		zb0001Len--
 		zb0001Mask |= 0x2000000
+	}
+	if z.KeyID == "" {
+		zb0001Len--
+		zb0001Mask |= 0x4000000
+	}
+	if z.Timeout == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -4486,6 +4494,16 @@ func (z *Rare) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "name"
 			o = append(o, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
 			o = msgp.AppendString(o, z.Name)
+		}
+		if (zb0001Mask & 0x4000000) == 0 { // if not omitted
+			// string "kid"
+			o = append(o, 0xa3, 0x6b, 0x69, 0x64)
+			o = msgp.AppendString(o, z.KeyID)
+		}
+		if (zb0001Mask & 0x8000000) == 0 { // if not omitted
+			// string "to"
+			o = append(o, 0xa2, 0x74, 0x6f)
+			o = msgp.AppendInt64(o, z.Timeout)
 		}
 	}
 	return
@@ -4749,6 +4767,18 @@ func (z *Rare) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Name")
 				return
 			}
+		case "kid":
+			z.KeyID, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "KeyID")
+				return
+			}
+		case "to":
+			z.Timeout, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Timeout")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -4781,7 +4811,7 @@ func (z *Rare) Msgsize() (s int) {
 	} else {
 		s += z.Human.Msgsize()
 	}
-	s += 6 + msgp.StringPrefixSize + len(z.Actor) + 5 + msgp.StringPrefixSize + len(z.Name)
+	s += 6 + msgp.StringPrefixSize + len(z.Actor) + 5 + msgp.StringPrefixSize + len(z.Name) + 4 + msgp.StringPrefixSize + len(z.KeyID) + 3 + msgp.Int64Size
 	return
 }
 

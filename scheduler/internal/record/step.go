@@ -188,6 +188,9 @@ type Rare struct {
 	Actor string `msg:"actor,omitempty"`
 	// Name is the id of a node that a migration dropped.
 	Name string `msg:"name,omitempty"`
+	// KeyID and Timeout are those of the node that the step had begun as, where a migration has changed them.
+	KeyID   string `msg:"kid,omitempty"`
+	Timeout int64  `msg:"to,omitempty"`
 }
 
 // An Attempt is one that did not succeed.

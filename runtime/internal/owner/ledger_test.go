@@ -1,0 +1,31 @@
+package owner
+
+import (
+	"context"
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/braidflow/braid/runtime/wire"
+)
+
+// A store that has gone back can lack any record that the cache points to. That must end the tenure, and not the process.
+func TestAMissingRecordIsAnErrorOfTheLedger(t *testing.T) {
+	for prefix, cause := range map[string]string{"p0": "the store lacks the record", "Q/": "the state is not as the scheduler left it"} {
+		w := newWorld(0, "")
+		w.script = &script{}
+		w.deploy("f", []byte(`{flow: f, nodes: {a: {type: set, foreach: "${1..40}"}, b: {needs: a, type: unserved, foreach: [1]}}}`))
+		w.drain()
+		p := w.partitionOf("f")
+		w.send(p, &wire.Entry{Starts: []wire.Start{{Run: w.runID("f"), Flow: "f"}}}, nil)
+		w.drain()
+
+		maps.DeleteFunc(p.store.records, func(key string, _ []byte) bool { return strings.HasPrefix(key, prefix) })
+		l, err := takeOver(context.Background(), p.number, p.log, p.store, wire.Own{})
+		require.NoError(t, err)
+		_, err = l.Backlog()
+		require.ErrorContains(t, err, cause)
+	}
+}
