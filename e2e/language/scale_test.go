@@ -3,6 +3,7 @@ package language
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"strconv"
 	"sync/atomic"
@@ -19,12 +20,14 @@ import (
 	"github.com/braidflow/braid/runtime/wire"
 )
 
+var times = flag.Int("times", 1, "multiplies the sizes of the benchmarks")
+
 // atScale runs a benchmark on each store, at a size and at a tenth of it.
 func atScale(b *testing.B, full int, measure func(b *testing.B, r *rig, size int)) {
 	for _, scale := range []struct {
 		name string
 		size int
-	}{{"tenth", full / 10}, {"full", full}} {
+	}{{"tenth", *times * full / 10}, {"full", *times * full}} {
 		b.Run(scale.name+"/embedded", func(b *testing.B) { measure(b, plainRig(b, ""), scale.size) })
 		b.Run(scale.name+"/redis", func(b *testing.B) { measure(b, plainRig(b, testbed.StartRedis(b).URL), scale.size) })
 	}
