@@ -111,7 +111,8 @@ func (r *run) lookBack(s *step, listen *definitions.Listen, place string) bool {
 }
 
 func (c *Core) wakeWaits(flow string, listens []record.Listen, event *wire.Event, data any) {
-	if tally := state.Get[record.Tally](c.state, tallyKey(flow)); tally == nil || tally.Open == 0 {
+	// A failed run may be retried, and then looks back.
+	if tally := state.Get[record.Tally](c.state, tallyKey(flow)); tally == nil || tally.Open+tally.Failed == 0 {
 		return
 	}
 	if event.ID != "" {

@@ -70,6 +70,8 @@ type Draft struct {
 type Tally struct {
 	Open    int `msg:"o"`
 	Waiting int `msg:"w,omitempty"`
+	// Failed counts a flow's failed runs.
+	Failed int `msg:"f,omitempty"`
 	// Admitted is the last seat that left the head of a group's line.
 	Admitted string `msg:"a,omitempty"`
 }

@@ -6026,19 +6026,23 @@ func (z State) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
-func (z Tally) MarshalMsg(b []byte) (o []byte, err error) {
+func (z *Tally) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(3)
-	var zb0001Mask uint8 /* 3 bits */
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
 	_ = zb0001Mask
 	if z.Waiting == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x2
 	}
-	if z.Admitted == "" {
+	if z.Failed == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x4
+	}
+	if z.Admitted == "" {
+		zb0001Len--
+		zb0001Mask |= 0x8
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -6054,6 +6058,11 @@ func (z Tally) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendInt(o, z.Waiting)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "f"
+			o = append(o, 0xa1, 0x66)
+			o = msgp.AppendInt(o, z.Failed)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "a"
 			o = append(o, 0xa1, 0x61)
 			o = msgp.AppendString(o, z.Admitted)
@@ -6092,6 +6101,12 @@ func (z *Tally) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Waiting")
 				return
 			}
+		case "f":
+			z.Failed, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Failed")
+				return
+			}
 		case "a":
 			z.Admitted, bts, err = msgp.ReadStringBytes(bts)
 			if err != nil {
@@ -6111,8 +6126,8 @@ func (z *Tally) UnmarshalMsg(bts []byte) (o []byte, err error) {
 }
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z Tally) Msgsize() (s int) {
-	s = 1 + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.StringPrefixSize + len(z.Admitted)
+func (z *Tally) Msgsize() (s int) {
+	s = 1 + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.StringPrefixSize + len(z.Admitted)
 	return
 }
 
