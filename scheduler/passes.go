@@ -1,9 +1,6 @@
 package scheduler
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // A trail spares a long loop a walk through all its passes for each one of them.
 // It is not stored: the same answers come without it, only more slowly.
@@ -48,11 +45,12 @@ func (r *run) lastHeard(s *step, place string) string {
 		return key
 	}
 	known, heard, final := r.walked().heard, map[string]string{}, true
+	if heard, ok := known[s.Index]; ok {
+		return heard[place]
+	}
 	var keys []string
 	for earlier := r.peek(s.Prev); earlier.Index != 0; earlier = r.peek(earlier.Prev) {
-		if key := earlier.More().Heard; key != "" {
-			keys = append(keys, key)
-		}
+		keys = append(keys, r.heardBy(earlier)...)
 		final = final && !earlier.State.Live()
 		if before, ok := known[earlier.Index]; ok {
 			heard = before
@@ -61,11 +59,22 @@ func (r *run) lastHeard(s *step, place string) string {
 		}
 	}
 	// All places are of one length.
-	for _, key := range slices.Backward(keys) {
-		heard[key[:len(place)]] = key
+	for _, key := range keys {
+		heard[key[:len(place)]] = max(heard[key[:len(place)]], key)
 	}
 	if final {
 		known[s.Index] = heard
 	}
 	return heard[place]
+}
+
+// heardBy lists the events that a step or its items took.
+func (r *run) heardBy(s *step) (keys []string) {
+	if key := s.More().Heard; key != "" {
+		return []string{key}
+	}
+	for i := 0; s.Frame != nil && i < s.Frame.Total; i++ {
+		keys = append(keys, r.heardBy(r.peek(s.Frame.Base+i))...)
+	}
+	return keys
 }

@@ -95,12 +95,16 @@ func (r *run) lookBack(s *step, listen *definitions.Listen, place string) bool {
 		since = place + ordered(r.Body.Since) + ordered(r.Body.Cause+1)
 	}
 	recent.From = max(since, place+ordered(r.c.now-listen.Lookback.Microseconds()))
+	activation := s
+	if s.Has(record.Item) {
+		activation = r.peek(s.Scope)
+	}
 	// With nothing to take, a long loop is spared the walk through its passes.
-	if s.Prev != 0 {
+	if activation.Prev != 0 {
 		if len(r.c.state.Scan(recent)) == 0 {
 			return false
 		}
-		recent.From = max(recent.From, r.lastHeard(s, place)+"\x00")
+		recent.From = max(recent.From, r.lastHeard(activation, place)+"\x00")
 	}
 	for _, key := range r.c.state.Scan(recent) {
 		s.Edit().Heard = key
