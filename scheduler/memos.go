@@ -95,16 +95,15 @@ func (r *run) useCache(s *step, node *definitions.Node) (hit bool, err error) {
 	if node.Cache == nil {
 		return false, nil
 	}
-	key := string(r.json(s.With))
-	if node.Cache.Key != nil {
-		var known bool
-		if key, known, err = expression.EvalKey(node.Cache.Key, r.scope(s)); err != nil {
-			return false, fmt.Errorf("cache: %w", err)
-		} else if !known {
-			return false, nil
-		}
+	// An earlier attempt may have had another key.
+	s.Edit().Cache = ""
+	key, known, err := r.cacheKey(s, node)
+	if err != nil {
+		return false, fmt.Errorf("cache: %w", err)
+	} else if !known {
+		return false, nil
 	}
-	s.Edit().Cache = "C/" + digest(r.Flow, node.ID, node.Type, s.Ref, key)
+	s.Rare.Cache = "C/" + digest(r.Flow, node.ID, node.Type, s.Ref, key)
 	memo := r.c.recall(s.Rare.Cache)
 	if memo == nil || s.Has(record.Fresh) {
 		return false, nil
@@ -112,6 +111,21 @@ func (r *run) useCache(s *step, node *definitions.Node) (hit bool, err error) {
 	s.Flags |= record.Cached
 	r.succeed(s, record.Completed, memo.Data)
 	return true, nil
+}
+
+// cacheKey defaults to the parameters, which a table and a wait do not keep with their step.
+func (r *run) cacheKey(s *step, node *definitions.Node) (key string, known bool, err error) {
+	switch listen := node.Listen; {
+	case node.Cache.Key != nil:
+		return expression.EvalKey(node.Cache.Key, r.scope(s))
+	case node.Kind == definitions.Decide:
+		// Evaluating a table's parameters is all of its work.
+		return "", false, nil
+	case listen != nil:
+		values, err := matchValues(listen, r.scope(s))
+		return listen.Signal + meeting(r.Flow, listen.Event, listen.Fields, values), true, err
+	}
+	return string(r.json(s.With)), true, nil
 }
 
 func (r *run) fillCache(s *step, node *definitions.Node, output []byte) {
