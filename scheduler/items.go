@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -46,6 +47,13 @@ func (r *run) expand(s *step, node *definitions.Node) error {
 	}
 	s.Attempt, s.Started = s.Attempt+1, r.stamp()
 	r.openList(s, len(list), func(i int, item *step) { item.Edit().Element = r.keep(elements[i]) })
+	for _, skip := range s.More().Skips {
+		// The list may have changed with the nodes before it.
+		if skip.Item < len(list) && bytes.Equal(r.json(skip.Element), elements[skip.Item]) {
+			item := r.at(s.Frame.Base + skip.Item)
+			item.Flags, item.Output = item.Flags|record.Bypass, skip.Output
+		}
+	}
 	return nil
 }
 

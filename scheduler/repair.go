@@ -170,18 +170,33 @@ func (r *run) skip(name string, output []byte) *wire.Error {
 		return wire.Errorf(wire.Conflict, "the node %q is %s, so it cannot be skipped", name, nodeStatus(s))
 	}
 	r.note("node.skip", node.ID, "", r.keep(output))
-	if isUndo {
+	switch {
+	case isUndo:
 		r.reopen()
-	} else if r.forward(); s.Has(record.Item) && !r.peek(s.Scope).State.Live() {
-		// The other items were undone, so the whole node runs again.
-		return nil
-	} else {
+	case s.State == record.Pending && !s.Has(record.Item):
+		// That mends nothing, so a failed run does not do again what it has undone.
+	default:
+		if r.forward(); s.Has(record.Item) && !r.peek(s.Scope).State.Live() {
+			r.skipAgain(s, output)
+			return nil
+		}
 		_, steps, _ = r.target(name)
 	}
 	for _, s := range steps {
 		r.bypass(r.at(s.Index), output)
 	}
 	return nil
+}
+
+// skipAgain passes the skips of a foreach that was undone on to the step that does it again.
+func (r *run) skipAgain(item *step, output []byte) {
+	frame, next := r.peek(item.Scope).Frame, r.latest(r.at(0), r.node(item)).Edit()
+	next.Skips = []record.Skip{{Item: item.Index - frame.Base, Element: item.More().Element, Output: r.keep(output)}}
+	for i := range frame.Total {
+		if other := r.peek(frame.Base + i); other.Has(record.Bypass) || other.State == record.Bypassed {
+			next.Skips = append(next.Skips, record.Skip{Item: i, Element: other.More().Element, Output: other.Output})
+		}
+	}
 }
 
 func (r *run) bypass(s *step, output []byte) {

@@ -4214,8 +4214,8 @@ func (z *QueueRow) Msgsize() (s int) {
 func (z *Rare) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(28)
-	var zb0001Mask uint32 /* 28 bits */
+	zb0001Len := uint32(29)
+	var zb0001Mask uint32 /* 29 bits */
 	_ = zb0001Mask
 	if z.Error == "" {
 		zb0001Len--
@@ -4257,77 +4257,81 @@ func (z *Rare) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x200
 	}
-	if z.Locals == nil {
+	if z.Skips == nil {
 		zb0001Len--
 		zb0001Mask |= 0x400
 	}
-	if z.Previous == 0 {
+	if z.Locals == nil {
 		zb0001Len--
 		zb0001Mask |= 0x800
 	}
-	if z.Pass == 0 {
+	if z.Previous == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x1000
 	}
-	if z.Undoes == 0 {
+	if z.Pass == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x2000
 	}
-	if z.Boundaries == nil {
+	if z.Undoes == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x4000
 	}
-	if z.Host == 0 {
+	if z.Boundaries == nil {
 		zb0001Len--
 		zb0001Mask |= 0x8000
 	}
-	if z.Fired == 0 {
+	if z.Host == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x10000
 	}
-	if z.Tokens == nil {
+	if z.Fired == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x20000
 	}
-	if z.Child == "" {
+	if z.Tokens == nil {
 		zb0001Len--
 		zb0001Mask |= 0x40000
 	}
-	if z.FormerChild == "" {
+	if z.Child == "" {
 		zb0001Len--
 		zb0001Mask |= 0x80000
 	}
-	if z.Heard == "" {
+	if z.FormerChild == "" {
 		zb0001Len--
 		zb0001Mask |= 0x100000
 	}
-	if z.Cache == "" {
+	if z.Heard == "" {
 		zb0001Len--
 		zb0001Mask |= 0x200000
 	}
-	if z.Rate == "" {
+	if z.Cache == "" {
 		zb0001Len--
 		zb0001Mask |= 0x400000
 	}
-	if z.Human == nil {
+	if z.Rate == "" {
 		zb0001Len--
 		zb0001Mask |= 0x800000
 	}
-	if z.Actor == "" {
+	if z.Human == nil {
 		zb0001Len--
 		zb0001Mask |= 0x1000000
 	}
-	if z.Name == "" {
+	if z.Actor == "" {
 		zb0001Len--
 		zb0001Mask |= 0x2000000
 	}
-	if z.KeyID == "" {
+	if z.Name == "" {
 		zb0001Len--
 		zb0001Mask |= 0x4000000
 	}
-	if z.Timeout == 0 {
+	if z.KeyID == "" {
 		zb0001Len--
 		zb0001Mask |= 0x8000000
+	}
+	if z.Timeout == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x10000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -4402,77 +4406,89 @@ func (z *Rare) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendBytes(o, []byte(z.Element))
 		}
 		if (zb0001Mask & 0x400) == 0 { // if not omitted
+			// string "skips"
+			o = append(o, 0xa5, 0x73, 0x6b, 0x69, 0x70, 0x73)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Skips)))
+			for za0004 := range z.Skips {
+				o, err = z.Skips[za0004].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Skips", za0004)
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "loc"
 			o = append(o, 0xa3, 0x6c, 0x6f, 0x63)
 			o = msgp.AppendBytes(o, []byte(z.Locals))
 		}
-		if (zb0001Mask & 0x800) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
 			// string "prev"
 			o = append(o, 0xa4, 0x70, 0x72, 0x65, 0x76)
 			o = msgp.AppendInt(o, z.Previous)
 		}
-		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
 			// string "pass"
 			o = append(o, 0xa4, 0x70, 0x61, 0x73, 0x73)
 			o = msgp.AppendInt(o, z.Pass)
 		}
-		if (zb0001Mask & 0x2000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000) == 0 { // if not omitted
 			// string "undo"
 			o = append(o, 0xa4, 0x75, 0x6e, 0x64, 0x6f)
 			o = msgp.AppendInt(o, z.Undoes)
 		}
-		if (zb0001Mask & 0x4000) == 0 { // if not omitted
+		if (zb0001Mask & 0x8000) == 0 { // if not omitted
 			// string "bd"
 			o = append(o, 0xa2, 0x62, 0x64)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Boundaries)))
-			for za0004 := range z.Boundaries {
-				o = msgp.AppendInt(o, z.Boundaries[za0004])
+			for za0005 := range z.Boundaries {
+				o = msgp.AppendInt(o, z.Boundaries[za0005])
 			}
 		}
-		if (zb0001Mask & 0x8000) == 0 { // if not omitted
+		if (zb0001Mask & 0x10000) == 0 { // if not omitted
 			// string "host"
 			o = append(o, 0xa4, 0x68, 0x6f, 0x73, 0x74)
 			o = msgp.AppendInt(o, z.Host)
 		}
-		if (zb0001Mask & 0x10000) == 0 { // if not omitted
+		if (zb0001Mask & 0x20000) == 0 { // if not omitted
 			// string "fired"
 			o = append(o, 0xa5, 0x66, 0x69, 0x72, 0x65, 0x64)
 			o = msgp.AppendInt(o, z.Fired)
 		}
-		if (zb0001Mask & 0x20000) == 0 { // if not omitted
+		if (zb0001Mask & 0x40000) == 0 { // if not omitted
 			// string "tok"
 			o = append(o, 0xa3, 0x74, 0x6f, 0x6b)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Tokens)))
-			for za0005 := range z.Tokens {
-				o = msgp.AppendInt(o, z.Tokens[za0005])
+			for za0006 := range z.Tokens {
+				o = msgp.AppendInt(o, z.Tokens[za0006])
 			}
 		}
-		if (zb0001Mask & 0x40000) == 0 { // if not omitted
+		if (zb0001Mask & 0x80000) == 0 { // if not omitted
 			// string "child"
 			o = append(o, 0xa5, 0x63, 0x68, 0x69, 0x6c, 0x64)
 			o = msgp.AppendString(o, z.Child)
 		}
-		if (zb0001Mask & 0x80000) == 0 { // if not omitted
+		if (zb0001Mask & 0x100000) == 0 { // if not omitted
 			// string "former"
 			o = append(o, 0xa6, 0x66, 0x6f, 0x72, 0x6d, 0x65, 0x72)
 			o = msgp.AppendString(o, z.FormerChild)
 		}
-		if (zb0001Mask & 0x100000) == 0 { // if not omitted
+		if (zb0001Mask & 0x200000) == 0 { // if not omitted
 			// string "heard"
 			o = append(o, 0xa5, 0x68, 0x65, 0x61, 0x72, 0x64)
 			o = msgp.AppendString(o, z.Heard)
 		}
-		if (zb0001Mask & 0x200000) == 0 { // if not omitted
+		if (zb0001Mask & 0x400000) == 0 { // if not omitted
 			// string "cache"
 			o = append(o, 0xa5, 0x63, 0x61, 0x63, 0x68, 0x65)
 			o = msgp.AppendString(o, z.Cache)
 		}
-		if (zb0001Mask & 0x400000) == 0 { // if not omitted
+		if (zb0001Mask & 0x800000) == 0 { // if not omitted
 			// string "rate"
 			o = append(o, 0xa4, 0x72, 0x61, 0x74, 0x65)
 			o = msgp.AppendString(o, z.Rate)
 		}
-		if (zb0001Mask & 0x800000) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
 			// string "human"
 			o = append(o, 0xa5, 0x68, 0x75, 0x6d, 0x61, 0x6e)
 			if z.Human == nil {
@@ -4485,22 +4501,22 @@ func (z *Rare) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000000) == 0 { // if not omitted
 			// string "actor"
 			o = append(o, 0xa5, 0x61, 0x63, 0x74, 0x6f, 0x72)
 			o = msgp.AppendString(o, z.Actor)
 		}
-		if (zb0001Mask & 0x2000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000000) == 0 { // if not omitted
 			// string "name"
 			o = append(o, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
 			o = msgp.AppendString(o, z.Name)
 		}
-		if (zb0001Mask & 0x4000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x8000000) == 0 { // if not omitted
 			// string "kid"
 			o = append(o, 0xa3, 0x6b, 0x69, 0x64)
 			o = msgp.AppendString(o, z.KeyID)
 		}
-		if (zb0001Mask & 0x8000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x10000000) == 0 { // if not omitted
 			// string "to"
 			o = append(o, 0xa2, 0x74, 0x6f)
 			o = msgp.AppendInt64(o, z.Timeout)
@@ -4630,15 +4646,34 @@ func (z *Rare) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				z.Element = Value(zb0005)
 			}
+		case "skips":
+			var zb0006 uint32
+			zb0006, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Skips")
+				return
+			}
+			if cap(z.Skips) >= int(zb0006) {
+				z.Skips = (z.Skips)[:zb0006]
+			} else {
+				z.Skips = make([]Skip, zb0006)
+			}
+			for za0004 := range z.Skips {
+				bts, err = z.Skips[za0004].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Skips", za0004)
+					return
+				}
+			}
 		case "loc":
 			{
-				var zb0006 []byte
-				zb0006, bts, err = msgp.ReadBytesBytes(bts, []byte(z.Locals))
+				var zb0007 []byte
+				zb0007, bts, err = msgp.ReadBytesBytes(bts, []byte(z.Locals))
 				if err != nil {
 					err = msgp.WrapError(err, "Locals")
 					return
 				}
-				z.Locals = Value(zb0006)
+				z.Locals = Value(zb0007)
 			}
 		case "prev":
 			z.Previous, bts, err = msgp.ReadIntBytes(bts)
@@ -4659,21 +4694,21 @@ func (z *Rare) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "bd":
-			var zb0007 uint32
-			zb0007, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			var zb0008 uint32
+			zb0008, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Boundaries")
 				return
 			}
-			if cap(z.Boundaries) >= int(zb0007) {
-				z.Boundaries = (z.Boundaries)[:zb0007]
+			if cap(z.Boundaries) >= int(zb0008) {
+				z.Boundaries = (z.Boundaries)[:zb0008]
 			} else {
-				z.Boundaries = make([]int, zb0007)
+				z.Boundaries = make([]int, zb0008)
 			}
-			for za0004 := range z.Boundaries {
-				z.Boundaries[za0004], bts, err = msgp.ReadIntBytes(bts)
+			for za0005 := range z.Boundaries {
+				z.Boundaries[za0005], bts, err = msgp.ReadIntBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Boundaries", za0004)
+					err = msgp.WrapError(err, "Boundaries", za0005)
 					return
 				}
 			}
@@ -4690,21 +4725,21 @@ func (z *Rare) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "tok":
-			var zb0008 uint32
-			zb0008, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			var zb0009 uint32
+			zb0009, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Tokens")
 				return
 			}
-			if cap(z.Tokens) >= int(zb0008) {
-				z.Tokens = (z.Tokens)[:zb0008]
+			if cap(z.Tokens) >= int(zb0009) {
+				z.Tokens = (z.Tokens)[:zb0009]
 			} else {
-				z.Tokens = make([]int, zb0008)
+				z.Tokens = make([]int, zb0009)
 			}
-			for za0005 := range z.Tokens {
-				z.Tokens[za0005], bts, err = msgp.ReadIntBytes(bts)
+			for za0006 := range z.Tokens {
+				z.Tokens[za0006], bts, err = msgp.ReadIntBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Tokens", za0005)
+					err = msgp.WrapError(err, "Tokens", za0006)
 					return
 				}
 			}
@@ -4805,7 +4840,11 @@ func (z *Rare) Msgsize() (s int) {
 	for za0003 := range z.Keys {
 		s += msgp.StringPrefixSize + len(z.Keys[za0003])
 	}
-	s += 3 + msgp.BytesPrefixSize + len([]byte(z.Element)) + 4 + msgp.BytesPrefixSize + len([]byte(z.Locals)) + 5 + msgp.IntSize + 5 + msgp.IntSize + 5 + msgp.IntSize + 3 + msgp.ArrayHeaderSize + (len(z.Boundaries) * (msgp.IntSize)) + 5 + msgp.IntSize + 6 + msgp.IntSize + 4 + msgp.ArrayHeaderSize + (len(z.Tokens) * (msgp.IntSize)) + 6 + msgp.StringPrefixSize + len(z.Child) + 7 + msgp.StringPrefixSize + len(z.FormerChild) + 6 + msgp.StringPrefixSize + len(z.Heard) + 6 + msgp.StringPrefixSize + len(z.Cache) + 5 + msgp.StringPrefixSize + len(z.Rate) + 6
+	s += 3 + msgp.BytesPrefixSize + len([]byte(z.Element)) + 6 + msgp.ArrayHeaderSize
+	for za0004 := range z.Skips {
+		s += z.Skips[za0004].Msgsize()
+	}
+	s += 4 + msgp.BytesPrefixSize + len([]byte(z.Locals)) + 5 + msgp.IntSize + 5 + msgp.IntSize + 5 + msgp.IntSize + 3 + msgp.ArrayHeaderSize + (len(z.Boundaries) * (msgp.IntSize)) + 5 + msgp.IntSize + 6 + msgp.IntSize + 4 + msgp.ArrayHeaderSize + (len(z.Tokens) * (msgp.IntSize)) + 6 + msgp.StringPrefixSize + len(z.Child) + 7 + msgp.StringPrefixSize + len(z.FormerChild) + 6 + msgp.StringPrefixSize + len(z.Heard) + 6 + msgp.StringPrefixSize + len(z.Cache) + 5 + msgp.StringPrefixSize + len(z.Rate) + 6
 	if z.Human == nil {
 		s += msgp.NilSize
 	} else {
@@ -5994,6 +6033,105 @@ func (z *Signal) UnmarshalMsg(bts []byte) (o []byte, err error) {
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Signal) Msgsize() (s int) {
 	s = 1 + 2 + msgp.StringPrefixSize + len(z.Name) + 2 + msgp.BytesPrefixSize + len([]byte(z.Data))
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Skip) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
+	_ = zb0001Mask
+	if z.Element == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Output == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "i"
+		o = append(o, 0xa1, 0x69)
+		o = msgp.AppendInt(o, z.Item)
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "e"
+			o = append(o, 0xa1, 0x65)
+			o = msgp.AppendBytes(o, []byte(z.Element))
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "o"
+			o = append(o, 0xa1, 0x6f)
+			o = msgp.AppendBytes(o, []byte(z.Output))
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Skip) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "i":
+			z.Item, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Item")
+				return
+			}
+		case "e":
+			{
+				var zb0002 []byte
+				zb0002, bts, err = msgp.ReadBytesBytes(bts, []byte(z.Element))
+				if err != nil {
+					err = msgp.WrapError(err, "Element")
+					return
+				}
+				z.Element = Value(zb0002)
+			}
+		case "o":
+			{
+				var zb0003 []byte
+				zb0003, bts, err = msgp.ReadBytesBytes(bts, []byte(z.Output))
+				if err != nil {
+					err = msgp.WrapError(err, "Output")
+					return
+				}
+				z.Output = Value(zb0003)
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Skip) Msgsize() (s int) {
+	s = 1 + 2 + msgp.IntSize + 2 + msgp.BytesPrefixSize + len([]byte(z.Element)) + 2 + msgp.BytesPrefixSize + len([]byte(z.Output))
 	return
 }
 

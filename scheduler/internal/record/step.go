@@ -163,6 +163,8 @@ type Rare struct {
 	Keys []string `msg:"keys,omitempty"`
 
 	Element Value `msg:"el,omitempty"`
+	// Skips are the items that an operator skipped before the foreach was done again.
+	Skips []Skip `msg:"skips,omitempty"`
 	// Locals are a scope's own variables.
 	Locals Value `msg:"loc,omitempty"`
 	// On the last node of a repeat, and on one inside it that can be undone,
@@ -191,6 +193,13 @@ type Rare struct {
 	// KeyID and Timeout are those of the node that the step had begun as, where a migration has changed them.
 	KeyID   string `msg:"kid,omitempty"`
 	Timeout int64  `msg:"to,omitempty"`
+}
+
+// A Skip gives an item its output, if the list still has that element in that place.
+type Skip struct {
+	Item    int   `msg:"i"`
+	Element Value `msg:"e,omitempty"`
+	Output  Value `msg:"o,omitempty"`
 }
 
 // An Attempt is one that did not succeed.
