@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -69,9 +70,19 @@ func (r *run) try(s *step, node *definitions.Node) error {
 			return r.expand(s, node)
 		}
 	}
+	formerRef, formerWith := s.Ref, s.With
 	with, err := r.evaluate(s, node)
+	if s.Ref != formerRef {
+		notePastRef(s, formerRef)
+	}
 	if err != nil {
 		return err
+	}
+	if s.Has(record.Migrated) {
+		// A child that was started with other parameters cannot stand for this attempt.
+		if s.Flags &^= record.Migrated; node.Kind != definitions.Child || s.Ref != formerRef || !bytes.Equal(s.With, formerWith) {
+			r.cancelChild(s)
+		}
 	}
 	if hit, err := r.useCache(s, node); hit || err != nil {
 		return err

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"errors"
 	"hash/crc32"
 	"math"
@@ -159,9 +160,16 @@ func (r *run) recordAttempt(s *step, lost bool) {
 	}
 	rare.Past = append(rare.Past, record.Attempt{
 		Number: s.Attempt, Started: s.Started, Ended: r.stamp(), Worker: s.Worker, With: s.With,
-		Error: rare.Error, Reported: s.Has(record.Reported), Lost: lost,
+		Error: rare.Error, Reported: s.Has(record.Reported), Lost: lost, Child: cmp.Or(rare.Child, rare.FormerChild),
 	})
 	s.Started, s.Worker = 0, ""
+}
+
+// notePastRef keeps with the failed attempts a ref that their step no longer has.
+func notePastRef(s *step, ref string) {
+	for i, past := range s.More().Past {
+		s.Rare.Past[i].Ref = cmp.Or(past.Ref, ref)
+	}
 }
 
 // backoff adds up to a fifth as jitter, which is derived so that a replay finds the same.

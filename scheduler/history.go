@@ -126,10 +126,12 @@ func (r *run) happening(m moment) wire.Happening {
 		h.Type = "node.queued"
 	case pastStarted:
 		past := rare.Past[m.past]
-		h.Type, h.Attempt, h.Worker, h.Detail, h.Input = "attempt.running", past.Number, past.Worker, s.Ref, r.json(past.With)
+		h.Type, h.Attempt, h.Worker, h.Detail, h.Input = "attempt.running", past.Number, past.Worker, cmp.Or(past.Ref, s.Ref), r.json(past.With)
+		h.Child = cmp.Or(past.Child, h.Child)
 	case pastEnded:
 		past := rare.Past[m.past]
 		h.Type, h.Attempt, h.Worker, h.Error = "attempt.failed", past.Number, past.Worker, past.Error
+		h.Child = cmp.Or(past.Child, h.Child)
 	case stepStarted:
 		h.Type, h.Attempt, h.Worker, h.Detail, h.Input = "attempt.running", s.Attempt, s.Worker, s.Ref, r.json(s.With)
 	default:

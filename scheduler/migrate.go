@@ -251,6 +251,9 @@ func (m *migration) rename() {
 		if s.More().Deadline != 0 {
 			s.Rare.Timeout = cmp.Or(s.Rare.Timeout, old.Timeout.Microseconds())
 		}
+		if s.More().Child != "" {
+			s.Flags |= record.Migrated
+		}
 		if next != nil {
 			s.Node = next.Index + 1
 		} else {

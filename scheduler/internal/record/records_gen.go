@@ -10,8 +10,8 @@ import (
 func (z *Attempt) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(8)
-	var zb0001Mask uint8 /* 8 bits */
+	zb0001Len := uint32(10)
+	var zb0001Mask uint16 /* 10 bits */
 	_ = zb0001Mask
 	if z.Worker == "" {
 		zb0001Len--
@@ -28,6 +28,14 @@ func (z *Attempt) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Lost == false {
 		zb0001Len--
 		zb0001Mask |= 0x80
+	}
+	if z.Child == "" {
+		zb0001Len--
+		zb0001Mask |= 0x100
+	}
+	if z.Ref == "" {
+		zb0001Len--
+		zb0001Mask |= 0x200
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -65,6 +73,16 @@ func (z *Attempt) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "l"
 			o = append(o, 0xa1, 0x6c)
 			o = msgp.AppendBool(o, z.Lost)
+		}
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
+			// string "c"
+			o = append(o, 0xa1, 0x63)
+			o = msgp.AppendString(o, z.Child)
+		}
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
+			// string "ref"
+			o = append(o, 0xa3, 0x72, 0x65, 0x66)
+			o = msgp.AppendString(o, z.Ref)
 		}
 	}
 	return
@@ -140,6 +158,18 @@ func (z *Attempt) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Lost")
 				return
 			}
+		case "c":
+			z.Child, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Child")
+				return
+			}
+		case "ref":
+			z.Ref, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Ref")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -154,7 +184,7 @@ func (z *Attempt) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Attempt) Msgsize() (s int) {
-	s = 1 + 2 + msgp.IntSize + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.StringPrefixSize + len(z.Worker) + 2 + msgp.BytesPrefixSize + len([]byte(z.With)) + 4 + msgp.StringPrefixSize + len(z.Error) + 2 + msgp.BoolSize + 2 + msgp.BoolSize
+	s = 1 + 2 + msgp.IntSize + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.StringPrefixSize + len(z.Worker) + 2 + msgp.BytesPrefixSize + len([]byte(z.With)) + 4 + msgp.StringPrefixSize + len(z.Error) + 2 + msgp.BoolSize + 2 + msgp.BoolSize + 2 + msgp.StringPrefixSize + len(z.Child) + 4 + msgp.StringPrefixSize + len(z.Ref)
 	return
 }
 

@@ -62,6 +62,8 @@ const (
 	Looping
 	// Released steps have had their turn in a rate's line.
 	Released
+	// Migrated steps have a child that was started under another version.
+	Migrated
 )
 
 //msgp:ignore Step
@@ -212,6 +214,9 @@ type Attempt struct {
 	Error    string `msg:"err"`
 	Reported bool   `msg:"r,omitempty"`
 	Lost     bool   `msg:"l,omitempty"`
+	Child    string `msg:"c,omitempty"`
+	// Ref is empty if it is still the step's.
+	Ref string `msg:"ref,omitempty"`
 }
 
 // A Secret is the place of a reference in a task.
