@@ -9,6 +9,7 @@ import (
 	"github.com/braidflow/braid/definitions"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler/internal/record"
+	"github.com/braidflow/braid/scheduler/internal/state"
 )
 
 // A migration moves a run to another version of its flow.
@@ -156,7 +157,8 @@ func (r *run) migrate(command *wire.Command) *wire.Error {
 	}
 	r.note("run.migrate", "", fmt.Sprintf("from version %d to %d", r.Version, m.version), nil)
 	m.moveDeadline()
-	m.letGo()
+	m.fillDefaults()
+	waits := m.letGo()
 	kept := m.keptSteps()
 	m.rename()
 	m.rehouse(kept)
@@ -174,6 +176,12 @@ func (r *run) migrate(command *wire.Command) *wire.Error {
 	for _, s := range r.liveWithin(root) {
 		if s.State.Open() && s.Has(record.Begun) {
 			m.attachNewBoundaries(r.at(s.Index))
+		}
+	}
+	// A paused run takes events, so its waits do not stay on the agenda.
+	for _, s := range waits {
+		if s.State == record.Ready && r.status() == wire.Paused {
+			r.begin(s)
 		}
 	}
 	r.review(root)
@@ -202,8 +210,23 @@ func (m *migration) moveDeadline() {
 	}
 }
 
-// letGo takes steps out of what is found by the old version's names: queues, rates and waits.
-func (m *migration) letGo() {
+// fillDefaults gives the input the defaults that the new version's expressions count on.
+func (m *migration) fillDefaults() {
+	r := m.r
+	input, ok := decode(r.json(r.Body.Input)).(map[string]any)
+	var filled bool
+	for _, field := range m.to.Inputs {
+		if ok && input[field.Name] == nil && field.Default != nil {
+			input[field.Name], filled = field.Default, true
+		}
+	}
+	if filled {
+		r.Body.Input, r.input = r.keep(state.Must(encode(input))), nil
+	}
+}
+
+// letGo takes steps out of what is found by the old version's names: queues, rates and waits. It returns the waits.
+func (m *migration) letGo() (waits []*step) {
 	r := m.r
 	for _, s := range r.liveWithin(r.peek(0)) {
 		old := r.node(s)
@@ -211,13 +234,17 @@ func (m *migration) letGo() {
 		case s.Node == record.UndoNode:
 		case m.nodes[old] == nil:
 			r.abandon(s, record.Cancelled)
-		case s.State.Open() && (unstarted(s) || old.Kind == definitions.Wait && s.Frame == nil):
+		case s.State.Open() && unstarted(s):
 			r.ready(s)
+		case s.State.Open() && old.Kind == definitions.Wait && s.Frame == nil:
+			r.ready(s)
+			waits = append(waits, s)
 		}
 		if m.to.Form == definitions.DAG && s.Frame == nil && (s.State == record.Ready || s.State.Faulted()) {
 			s.Flags &^= record.Begun
 		}
 	}
+	return waits
 }
 
 // keptSteps lists the activations. A pending step is one only while it is its node's latest.
@@ -260,8 +287,8 @@ func (m *migration) rename() {
 			s.Node, s.Edit().Name = record.DroppedNode, old.ID
 		}
 	}
-	if state := m.nodes[r.flow.Node(r.State)]; state != nil {
-		r.State = state.ID
+	if current := m.nodes[r.flow.Node(r.State)]; current != nil {
+		r.State = current.ID
 	}
 	r.Version, r.flow, r.trail = m.version, m.to, nil
 }

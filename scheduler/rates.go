@@ -34,6 +34,7 @@ func (r *run) withinRate(s *step, node *definitions.Node) bool {
 	}
 	c, key := r.c, s.Rare.Rate
 	rate := state.Edit[record.Rate](c.state, key)
+	raised := node.Rate.Limit > rate.Limit
 	rate.Limit, rate.Per = node.Rate.Limit, node.Rate.Per.Microseconds()
 	within := c.room(rate) > 0 && (!rate.Line || s.Has(record.Released))
 	s.Flags &^= record.Released
@@ -48,6 +49,10 @@ func (r *run) withinRate(s *step, node *definitions.Node) bool {
 	}
 	if rate.Due == 0 || len(rate.Buckets) > 0 && rate.Buckets[0].Last+rate.Per < rate.Due {
 		c.scheduleRate(key, rate)
+	}
+	if raised && rate.Line {
+		// A new version has made room for the line.
+		c.moveTimer(&rate.Due, c.now, rateTimer, key)
 	}
 	return within
 }
