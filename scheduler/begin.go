@@ -75,14 +75,12 @@ func (r *run) try(s *step, node *definitions.Node) error {
 	if s.Ref != formerRef {
 		notePastRef(s, formerRef)
 	}
+	// A child that was started with other parameters cannot stand for this attempt.
+	if s.Has(record.Migrated) && (node.Kind != definitions.Child || s.Ref != formerRef || !bytes.Equal(s.With, formerWith)) {
+		r.cancelChild(s)
+	}
 	if err != nil {
 		return err
-	}
-	if s.Has(record.Migrated) {
-		// A child that was started with other parameters cannot stand for this attempt.
-		if s.Flags &^= record.Migrated; node.Kind != definitions.Child || s.Ref != formerRef || !bytes.Equal(s.With, formerWith) {
-			r.cancelChild(s)
-		}
 	}
 	if hit, err := r.useCache(s, node); hit || err != nil {
 		return err

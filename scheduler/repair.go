@@ -166,6 +166,8 @@ func (r *run) skip(name string, output []byte) *wire.Error {
 		return r.forbids("skip a node")
 	case !isUndo && r.undoFailed():
 		return r.forbids("skip a node until the undo that failed is retried or skipped")
+	case s.Has(record.Item) && !r.peek(s.Scope).State.Live():
+		return wire.Errorf(wire.Conflict, "the node %q has ended, so its items cannot be skipped", node.ID)
 	case node.Kind == definitions.State, !s.State.Live() && !awaited:
 		return wire.Errorf(wire.Conflict, "the node %q is %s, so it cannot be skipped", name, nodeStatus(s))
 	}
