@@ -171,7 +171,7 @@ func (r *run) skip(name string, output []byte) *wire.Error {
 	case node.Kind == definitions.State, !s.State.Live() && !awaited:
 		return wire.Errorf(wire.Conflict, "the node %q is %s, so it cannot be skipped", name, nodeStatus(s))
 	}
-	r.note("node.skip", node.ID, "", r.keep(output))
+	r.jot(&record.Note{Time: r.stamp(), Type: "node.skip", Node: node.ID, Item: r.itemIndex(s), Actor: r.c.actorName(), Data: r.keep(output)})
 	switch {
 	case isUndo:
 		r.reopen()
