@@ -96,6 +96,30 @@ func TestASetOfEventsOutlastsARestart(t *testing.T) {
 	})
 }
 
+func TestEventsOfAnOutageComeBeforeItsTimeouts(t *testing.T) {
+	t.Parallel()
+	const timeout = 3 * time.Second
+	server := testbed.StartNATS(t)
+	config := engine.Config{DataDir: t.TempDir(), NATS: server.URL, Redis: testbed.StartRedis(t).URL}
+	r := newRig(t, config)
+	r.MustDeploy(fmt.Sprintf(`
+flow: sets
+triggers: [{all: {events: [paid, packed], key: event.id, within: %v}}]
+nodes: {a: {type: set}}`, timeout))
+	id := r.launch(fmt.Sprintf(`{flow: f, nodes: {a: {type: wait, with: {event: packed}, timeout: %v}}, output: "${nodes.a.id}"}`, timeout))
+	r.emit("paid", object{"id": 1})
+	r.awaitRouted("sets")
+	due, packed := time.Now().Add(timeout), r.Link().Namespace.Event("packed")
+	r.must(r.Close())
+
+	_, err := server.JetStream().Publish(r.ctx, packed, []byte(`{"id": 1}`))
+	r.must(err)
+	testbed.Eventually(t, "the timeouts are due", func() bool { return time.Now().After(due) })
+	r = newRig(t, config)
+	r.completes(id, "1")
+	r.MustEnd(r.awaitRuns("sets", 1)[0], wire.Completed)
+}
+
 func TestAScheduleOutlastsARestart(t *testing.T) {
 	onBothStores(t, func(t *testing.T, r *rig) {
 		r.MustDeploy(`{flow: f, triggers: [{cron: "* * * * * *", timezone: Asia/Tokyo}], nodes: {a: {type: set}}}`)

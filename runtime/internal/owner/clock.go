@@ -8,8 +8,12 @@ import (
 	"github.com/braidflow/braid/runtime/wire"
 )
 
-// tickPatience is how long a Tick may take to come back before another is sent.
-const tickPatience = time.Second
+const (
+	// tickPatience is how long a Tick may take to come back before another is sent.
+	tickPatience = time.Second
+	// routerPatience is how long a new owner's timers may wait for the events that were stored before it came.
+	routerPatience = 10 * time.Second
+)
 
 // A clock turns due timers into Tick entries. The log's time rules, so it learns how far its own is off.
 type clock struct {
@@ -20,6 +24,8 @@ type clock struct {
 	sent   time.Time
 	resent bool
 	ahead  time.Duration
+	// held is the time until which timers wait for routers that are behind.
+	held time.Time
 }
 
 func (c *clock) now() time.Time { return time.Now().Add(-c.ahead) }
@@ -38,6 +44,11 @@ func (c *clock) observe(batch []broker.Delivery) {
 
 func (o *owner) keepTime(context.Context) error {
 	c := &o.clock
+	// An event that came in time during an outage must not lose to the timeout that it answers.
+	if o.routing.behind > 0 && time.Now().Before(c.held) {
+		return nil
+	}
+	c.held = time.Time{}
 	if !c.sent.IsZero() && time.Since(c.sent) < tickPatience {
 		return nil
 	}

@@ -113,7 +113,7 @@ func (o *owner) serve(ctx context.Context, deliveries chan broker.Delivery, quer
 	o.releaseHeld()
 	o.outbox.begin(o.ledger)
 	o.helpers.Go(func() { o.keepHouse(ctx) })
-	o.clock.alarm = time.NewTimer(0)
+	o.clock.alarm, o.clock.held = time.NewTimer(0), time.Now().Add(routerPatience)
 	chores := time.NewTicker(choreInterval)
 	defer chores.Stop()
 	for err := o.announceBacklog(); ; {
@@ -147,7 +147,7 @@ func (o *owner) serve(ctx context.Context, deliveries chan broker.Delivery, quer
 
 // carryOn starts whatever the last step has made due.
 func (o *owner) carryOn(ctx context.Context) error {
-	for _, next := range [...]func(context.Context) error{o.keepTime, o.publish, o.archive, o.route} {
+	for _, next := range [...]func(context.Context) error{o.route, o.keepTime, o.publish, o.archive} {
 		if err := next(ctx); err != nil {
 			return err
 		}

@@ -3,11 +3,14 @@ package owner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/zap"
 
 	"github.com/braidflow/braid/definitions"
@@ -28,6 +31,8 @@ type routing struct {
 	stop  context.CancelFunc
 	// seen is how far the router of Braid's own stream has got, counting the events that it passed over.
 	seen *atomic.Uint64
+	// behind counts the routers that have yet to log what their streams held when they began.
+	behind int
 }
 
 // route starts new routers whenever the partition's patterns have changed.
@@ -40,10 +45,18 @@ func (o *owner) route(ctx context.Context) error {
 		o.routing.stop()
 	}
 	ctx, stop := context.WithCancel(ctx)
-	o.routing = routing{epoch: epoch, stop: stop}
 	feeds, err := o.ledger.Feeds()
+	o.routing = routing{epoch: epoch, stop: stop, behind: len(feeds)}
 	for _, feed := range feeds {
 		r := &router{owner: o, Feed: feed, epoch: epoch, seen: new(atomic.Uint64)}
+		r.caughtUp = sync.OnceFunc(func() {
+			o.onLoop(ctx, func() error {
+				if o.routing.epoch == epoch {
+					o.routing.behind--
+				}
+				return nil
+			})
+		})
 		if feed.Stream == "" {
 			o.routing.seen, r.prefix = r.seen, o.link.Namespace.Event("")
 		}
@@ -59,7 +72,8 @@ type router struct {
 	epoch uint64
 	seen  *atomic.Uint64
 	// prefix is the part of a subject before the event's name.
-	prefix string
+	prefix   string
+	caughtUp func()
 }
 
 func (r *router) streamName() string { return cmp.Or(r.Stream, r.owner.link.Namespace.EventStream()) }
@@ -68,6 +82,9 @@ func (r *router) run(ctx context.Context) error {
 	l := r.owner.link
 	stream, after, err := broker.Resume(ctx, l.JetStream, r.streamName(), r.After, r.Stored)
 	if err != nil {
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			r.caughtUp()
+		}
 		return r.owner.remake(ctx, l.Namespace.EventStream(), err)
 	}
 	if after < r.After {
@@ -76,6 +93,7 @@ func (r *router) run(ctx context.Context) error {
 		// That ends the epoch, and so brings a new router.
 		return r.log(ctx, &wire.Events{Epoch: r.epoch, Stream: r.Stream, Through: after, Stored: r.Stored, Rewind: true})
 	}
+	backlog := stream.CachedInfo().State
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	messages := make(chan broker.Message, eventsPerEntry)
@@ -86,6 +104,9 @@ func (r *router) run(ctx context.Context) error {
 	defer idle.Stop()
 	for batch := (wire.Events{Epoch: r.epoch, Stream: r.Stream, Through: after}); ; batch.Events = nil {
 		r.seen.Store(batch.Through)
+		if batch.Through >= backlog.LastSeq || backlog.Msgs == 0 {
+			r.caughtUp()
+		}
 		select {
 		case first := <-messages:
 			if r.fill(&batch, first, messages); batch.Events == nil {
