@@ -45,12 +45,14 @@ func (r *run) enter() {
 func (r *run) replaceOldest(limit int) {
 	tally := state.Get[record.Tally](r.c.state, r.Body.Slot)
 	var wanted []*run
-	for _, seat := range r.c.state.Scan(state.Prefix(r.Body.Slot+"/", tally.Open+tally.Waiting)) {
+	// The run itself is the last that waits.
+	holders := r.c.state.Scan(state.Prefix(r.Body.Slot+holding, tally.Open))
+	for _, seat := range append(holders, r.c.state.Scan(state.Prefix(r.Body.Slot+waiting, tally.Waiting-1))...) {
 		if other := r.c.run(lastPart(seat)); other.Body.Closing == "" {
 			wanted = append(wanted, other)
 		}
 	}
-	for _, other := range wanted[:max(len(wanted)-limit, 0)] {
+	for _, other := range wanted[:max(len(wanted)+1-limit, 0)] {
 		other.abort(wire.Cancelled, "replaced by run "+r.id)
 	}
 }
@@ -82,16 +84,11 @@ func (r *run) leave() {
 func (c *Core) admit(slot string) {
 	tally := state.Get[record.Tally](c.state, slot)
 	for tally.Waiting > 0 {
-		// Beginning after the last one spares a walk over all the seats that have been given up.
-		line := state.Prefix(slot+waiting, 1)
-		line.From = max(line.From, tally.Admitted+"\x00")
-		seat := c.state.Scan(line)[0]
-		next := c.run(lastPart(seat))
+		next := c.run(lastPart(c.state.Scan(state.Prefix(slot+waiting, 1))[0]))
 		if rule := next.flow.Concurrency; rule != nil && tally.Open >= rule.Limit {
 			return
 		}
 		next.sit(holding)
-		tally.Admitted = seat
 		next.proceed()
 	}
 	if tally.Open == 0 {

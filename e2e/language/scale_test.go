@@ -141,10 +141,35 @@ func BenchmarkTimersDueAtOnce(b *testing.B) {
 			require.Positive(b, time.Until(due), "the runs took too long to start")
 			time.Sleep(time.Until(due))
 			b.StartTimer()
-			testbed.Eventually(b, "every timer has fired", func() bool {
-				stats, err := r.Link().Ask(r.ctx, wire.FlowPartition("f"), &wire.Query{Stats: new(0)})
-				return err == nil && stats.Stats.OpenRuns == 0
-			})
+			r.awaitOpenRuns("f", 0)
 		}
 	})
+}
+
+func (r *rig) awaitOpenRuns(flow string, count int) {
+	testbed.Eventually(r.t, "the other runs have ended", func() bool {
+		stats, err := r.Link().Ask(r.ctx, wire.FlowPartition(flow), &wire.Query{Stats: new(0)})
+		return err == nil && stats.Stats.OpenRuns == count
+	})
+}
+
+// Each of these is a line that is served from its front.
+func BenchmarkLines(b *testing.B) {
+	for _, line := range []struct {
+		name, flow string
+		left       int
+	}{
+		{"queue", `{flow: f, concurrency: {limit: 20}, nodes: {a: {type: echo}}}`, 0},
+		{"replace", `{flow: f, concurrency: {overflow: replace}, nodes: {a: {type: manual}}}`, 1},
+		{"rate", `{flow: f, nodes: {a: {type: echo, rate: {limit: 50, per: 1ms}}}}`, 0},
+	} {
+		b.Run(line.name, func(b *testing.B) {
+			atScale(b, 100_000, func(b *testing.B, r *rig, runs int) {
+				for flow := r.MustDeploy(line.flow); b.Loop(); {
+					r.startMany(flow, runs)
+					r.awaitOpenRuns(flow, line.left)
+				}
+			})
+		})
+	}
 }

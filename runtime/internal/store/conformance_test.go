@@ -44,6 +44,7 @@ func TestConformance(t *testing.T) {
 			require.NoError(t, s.Room(t.Context()))
 			// Each has its own partition, so a leak between partitions fails those that follow.
 			t.Run("agrees with a model", func(t *testing.T) { agreesWithModel(t, s.Partition(1)) })
+			t.Run("finds keys among many removed ones", func(t *testing.T) { scansAfterRemovals(t, s.Partition(3)) })
 			t.Run("fences", func(t *testing.T) { fences(t, s.Partition(0)) })
 			t.Run("lets one of many racers win", func(t *testing.T) { race(t, s.Partition(2)) })
 			t.Run("dumps one moment of a large partition", func(t *testing.T) { dumps(t, s, 7) })
@@ -142,13 +143,49 @@ func agreesWithModel(t *testing.T, p store.Partition) {
 				want = append(want, keys[i])
 			}
 		}
-		if span.Reverse {
-			slices.Reverse(want)
-		}
-		found, err := p.Scan(t.Context(), span)
-		require.NoError(t, err)
-		require.True(t, slices.Equal(want[:min(len(want), span.Limit)], found), "%+v gave %q", span, found)
+		requireScan(t, p, span, want)
 	}
+}
+
+func scansAfterRemovals(t *testing.T, p store.Partition) {
+	const size = 500
+	key := func(n int) string { return fmt.Sprintf("%04d", n) }
+	random, present := rand.New(rand.NewPCG(3, 4)), make([]bool, size)
+	for position := range uint64(300) {
+		var changes scheduler.Changes
+		from, adds := random.IntN(size), random.IntN(2) == 0
+		for n := from; n < min(size, from+1+random.IntN(4)*random.IntN(200)); n++ {
+			if present[n] = adds && (n == from || random.IntN(50) == 0); present[n] {
+				changes.Add = append(changes.Add, key(n))
+			} else {
+				changes.Remove = append(changes.Remove, key(n))
+			}
+		}
+		require.NoError(t, p.Commit(t.Context(), at(position), at(position+1), changes))
+		for range 5 {
+			from := random.IntN(size)
+			to := from + 1 + random.IntN(size-from)
+			span := scheduler.Range{From: key(from), To: key(to), Limit: 1 + random.IntN(3), Reverse: random.IntN(4) == 0}
+			var want []string
+			for n := from; n < to; n++ {
+				if present[n] {
+					want = append(want, key(n))
+				}
+			}
+			requireScan(t, p, span, want)
+		}
+	}
+}
+
+// requireScan takes all the keys that are in the range, in rising order.
+func requireScan(t *testing.T, p store.Partition, span scheduler.Range, want []string) {
+	t.Helper()
+	if span.Reverse {
+		slices.Reverse(want)
+	}
+	found, err := p.Scan(t.Context(), span)
+	require.NoError(t, err)
+	require.True(t, slices.Equal(want[:min(len(want), span.Limit)], found), "%+v gave %q of %q", span, found, want)
 }
 
 func dumps(t *testing.T, s store.Store, n int) {

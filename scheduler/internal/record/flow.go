@@ -72,8 +72,6 @@ type Tally struct {
 	Waiting int `msg:"w,omitempty"`
 	// Failed counts a flow's failed runs.
 	Failed int `msg:"f,omitempty"`
-	// Admitted is the last seat that left the head of a group's line.
-	Admitted string `msg:"a,omitempty"`
 }
 
 // A Rate is the recent starts of one key.

@@ -6194,11 +6194,11 @@ func (z State) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
-func (z *Tally) MarshalMsg(b []byte) (o []byte, err error) {
+func (z Tally) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(4)
-	var zb0001Mask uint8 /* 4 bits */
+	zb0001Len := uint32(3)
+	var zb0001Mask uint8 /* 3 bits */
 	_ = zb0001Mask
 	if z.Waiting == 0 {
 		zb0001Len--
@@ -6207,10 +6207,6 @@ func (z *Tally) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Failed == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x4
-	}
-	if z.Admitted == "" {
-		zb0001Len--
-		zb0001Mask |= 0x8
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -6229,11 +6225,6 @@ func (z *Tally) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "f"
 			o = append(o, 0xa1, 0x66)
 			o = msgp.AppendInt(o, z.Failed)
-		}
-		if (zb0001Mask & 0x8) == 0 { // if not omitted
-			// string "a"
-			o = append(o, 0xa1, 0x61)
-			o = msgp.AppendString(o, z.Admitted)
 		}
 	}
 	return
@@ -6275,12 +6266,6 @@ func (z *Tally) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Failed")
 				return
 			}
-		case "a":
-			z.Admitted, bts, err = msgp.ReadStringBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Admitted")
-				return
-			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -6294,8 +6279,8 @@ func (z *Tally) UnmarshalMsg(bts []byte) (o []byte, err error) {
 }
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z *Tally) Msgsize() (s int) {
-	s = 1 + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.StringPrefixSize + len(z.Admitted)
+func (z Tally) Msgsize() (s int) {
+	s = 1 + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize
 	return
 }
 

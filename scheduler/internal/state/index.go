@@ -26,7 +26,7 @@ func (s *State) Remove(key string) { s.index.Set(key, false) }
 
 // Scan returns the index keys in a range, as the current batch has left them.
 func (s *State) Scan(r Range) []string {
-	if r.From >= r.To {
+	if r.From >= r.To || r.Limit == 0 {
 		return nil
 	}
 	var keys []string

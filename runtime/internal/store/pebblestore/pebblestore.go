@@ -77,8 +77,9 @@ func (s *pebbleStore) Close() error { return s.db.Close() }
 type partition struct {
 	db     *pebble.DB
 	number byte
-	// mutex makes the check of the head and the write one step.
+	// mutex makes the check of the head and the write one step, and keeps the gaps true.
 	mutex sync.Mutex
+	gaps  gaps
 }
 
 func (p *partition) key(buffer []byte, space byte, key string) []byte {
@@ -115,18 +116,29 @@ func (p *partition) Get(_ context.Context, keys []string) (values [][]byte, err 
 }
 
 func (p *partition) Scan(_ context.Context, r scheduler.Range) (keys []string, err error) {
-	cursor, err := p.db.NewIter(&pebble.IterOptions{LowerBound: p.key(nil, indexSpace, r.From), UpperBound: p.key(nil, indexSpace, r.To)})
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	gapStart, from := p.gaps.around(r.From)
+	if from >= r.To || r.Limit <= 0 {
+		return nil, nil
+	}
+	cursor, err := p.db.NewIter(&pebble.IterOptions{LowerBound: p.key(nil, indexSpace, from), UpperBound: p.key(nil, indexSpace, r.To)})
 	if err != nil {
 		return nil, err
 	}
-	move, onward := cursor.First, cursor.Next
+	first, onward := cursor.First, cursor.Next
 	if r.Reverse {
-		move, onward = cursor.Last, cursor.Prev
+		first, onward = cursor.Last, cursor.Prev
 	}
-	for ; len(keys) < r.Limit && move(); move = onward {
+	found := first()
+	passed := cursor.Stats().ForwardStepCount[pebble.InternalIterCall]
+	for ; found; found = len(keys) < r.Limit && onward() {
 		keys = append(keys, string(cursor.Key()[2:]))
 	}
-	return keys, cursor.Close()
+	if err = cursor.Close(); err == nil && !r.Reverse && passed >= worthAGap {
+		p.gaps.add(gapStart, append(keys, r.To)[0])
+	}
+	return keys, err
 }
 
 func (p *partition) Commit(ctx context.Context, from, to store.Head, changes scheduler.Changes) error {
@@ -147,6 +159,7 @@ func (p *partition) Commit(ctx context.Context, from, to store.Head, changes sch
 	}
 	for _, added := range changes.Add {
 		_ = batch.Set(p.key(key, indexSpace, added), nil, nil)
+		p.gaps.fill(added)
 	}
 	for _, removed := range changes.Remove {
 		_ = batch.Delete(p.key(key, indexSpace, removed), nil)
