@@ -156,7 +156,7 @@ func (c *Core) logChange(stored *record.Flow, kind string) {
 func (c *Core) activate(id string, stored *record.Flow, from map[string]uint64, changed bool) {
 	if changed {
 		flow := c.flow(id, stored.Live)
-		stored.Name, stored.Since, stored.Versions[stored.Live-1].Trial = flow.Name, c.now, false
+		stored.Name, stored.Versions[stored.Live-1].Trial = flow.Name, false
 		beginEra(stored, flow, from)
 		c.scheduleCrons(stored, flow)
 	}

@@ -121,9 +121,12 @@ func (r *run) cacheKey(s *step, node *definitions.Node) (key string, known bool,
 	case node.Kind == definitions.Decide:
 		// Evaluating a table's parameters is all of its work.
 		return "", false, nil
+	case listen != nil && listen.Signal != "":
+		// A signal is for one run, and only a key can say that another may have it too.
+		return "", false, nil
 	case listen != nil:
 		values, err := matchValues(listen, r.scope(s))
-		return listen.Signal + meeting(r.Flow, listen.Event, listen.Fields, values), true, err
+		return meeting(r.Flow, listen.Event, listen.Fields, values), true, err
 	}
 	return string(r.json(s.With)), true, nil
 }

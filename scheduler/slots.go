@@ -84,7 +84,12 @@ func (r *run) leave() {
 func (c *Core) admit(slot string) {
 	tally := state.Get[record.Tally](c.state, slot)
 	for tally.Waiting > 0 {
-		next := c.run(lastPart(c.state.Scan(state.Prefix(slot+waiting, 1))[0]))
+		seat := c.state.Scan(state.Prefix(slot+waiting, 1))[0]
+		next := c.run(lastPart(seat))
+		if next.Body.Seat != seat {
+			// The store has gone back, and would offer this seat for ever.
+			panic(state.Failure{Err: fmt.Errorf("the store has the seat %q, which its run has left", seat)})
+		}
 		if rule := next.flow.Concurrency; rule != nil && tally.Open >= rule.Limit {
 			return
 		}

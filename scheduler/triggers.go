@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/braidflow/braid/definitions"
@@ -154,45 +153,4 @@ func (c *Core) refuse(flow, event string, data []byte, cause error) {
 	c.state.Add(key)
 	c.state.Shelve(key, &record.Refusal{Time: c.now, Flow: flow, Event: event, Reason: shorten(cause.Error(), maxErrorLength), Data: data})
 	c.out.Samples = append(c.out.Samples, Sample{Kind: RefusalSample, Flow: flow})
-}
-
-func cronSubject(flow string, trigger int) string { return flow + "/" + strconv.Itoa(trigger) }
-
-func (c *Core) scheduleCrons(stored *record.Flow, flow *definitions.Flow) {
-	before := slices.Clone(stored.Crons)
-	for i := range stored.Crons {
-		c.moveTimer(&stored.Crons[i], 0, cronTimer, cronSubject(flow.ID, i))
-	}
-	stored.Crons = make([]int64, len(flow.Triggers))
-	for i, trigger := range flow.Triggers {
-		switch {
-		case trigger.Schedule == nil || stored.Disabled:
-		case i < len(before) && before[i] != 0 && before[i] <= c.now:
-			// A deploy that overtakes the tick does not lose the time that is due.
-			c.moveTimer(&stored.Crons[i], before[i], cronTimer, cronSubject(flow.ID, i))
-		default:
-			c.scheduleCron(stored, flow, i)
-		}
-	}
-}
-
-// scheduleCron counts from now, so the times missed while no scheduler ran come to one run.
-func (c *Core) scheduleCron(stored *record.Flow, flow *definitions.Flow, trigger int) {
-	var at int64
-	if next := flow.Triggers[trigger].Schedule.Next(asTime(stored.Since), asTime(c.now)); !next.IsZero() {
-		at = next.UnixMicro()
-	}
-	c.moveTimer(&stored.Crons[trigger], at, cronTimer, cronSubject(flow.ID, trigger))
-}
-
-func (c *Core) fireCron(at int64, subject string) {
-	id, number, _ := strings.Cut(subject, "/")
-	trigger, _ := strconv.Atoi(number)
-	stored := c.editFlow(id)
-	flow := c.flow(id, stored.Live)
-	c.scheduleCron(stored, flow, trigger)
-	event := &wire.Event{Name: "cron", Time: asTime(at)}
-	if _, err := c.pull(flow, stored.Live, flow.Triggers[trigger], "", event, triggerScope(event, map[string]any{})); err != nil {
-		c.refuse(id, event.Name, nil, err)
-	}
 }

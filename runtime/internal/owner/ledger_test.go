@@ -29,3 +29,22 @@ func TestAMissingRecordIsAnErrorOfTheLedger(t *testing.T) {
 		require.ErrorContains(t, err, cause)
 	}
 }
+
+func TestASeatThatItsRunHasLeftIsAnErrorOfTheLedger(t *testing.T) {
+	w := newWorld(0, "")
+	w.script = &script{}
+	w.deploy("f", []byte(`{flow: f, concurrency: {limit: 2}, nodes: {a: {type: unserved}}}`))
+	w.drain()
+	p := w.partitionOf("f")
+	w.send(p, &wire.Entry{Starts: []wire.Start{{Run: w.runID("f"), Flow: "f"}, {Run: w.runID("f"), Flow: "f"}, {Run: w.runID("f"), Flow: "f"}}}, nil)
+	w.drain()
+
+	// As before they were admitted, the holders are in the line too.
+	for _, key := range p.store.index.Keys() {
+		p.store.index.Insert(strings.Replace(key, "/h/", "/w/", 1))
+	}
+	l := p.reader()
+	p.log.store(must(wire.Marshal(&wire.Entry{Command: &wire.Command{Action: wire.Cancel, Run: w.runs[0]}})))
+	_, err := l.apply(p.log.read(l.head.Position, 1))
+	require.ErrorContains(t, err, "which its run has left")
+}

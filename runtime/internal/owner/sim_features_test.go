@@ -28,6 +28,8 @@ var (
 	continuedError = declare("a run goes on after an error")
 	nestedForeach  = declare("a foreach over children that have one")
 	laterPass      = declare("a later pass of a loop")
+	childInALoop   = declare("a child in a loop")
+	foreachOfWaits = declare("a foreach of waits")
 	undoneNode     = declare("a compensation")
 	cachedOutput   = declare("an output from the cache")
 	slowCallback   = declare("a callback outlasts the lease and the queue timeout")
@@ -72,6 +74,8 @@ func (w *world) reachNode(m *model, node modelNode, got wire.Node) {
 	w.reach(feature("join: "+node.join), len(node.needs) > 1)
 	w.reach(nestedForeach, node.kind == "flow" && node.items > 0 && slices.ContainsFunc(m.child.nodes, func(inner modelNode) bool { return inner.items > 0 }))
 	w.reach(laterPass, node.inLoop && m.nodes[m.loopEnd].id == node.id)
+	w.reach(childInALoop, node.inLoop && node.kind == "flow")
+	w.reach(foreachOfWaits, node.items > 1 && (node.kind == "signal" || node.kind == "event"))
 	w.reach(undoneNode, got.Undone)
 	w.reach(cachedOutput, got.Cached)
 }

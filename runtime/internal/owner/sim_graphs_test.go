@@ -58,7 +58,7 @@ func (w *world) decorate(m *model, node *modelNode) {
 	if node.after && node.join == "any" {
 		node.join = "all"
 	}
-	if node.inLoop && node.kind == "flow" {
+	if node.inLoop && node.kind == "flow" && slices.ContainsFunc(m.child.nodes, modelNode.mayFail) {
 		node.kind = "func"
 	}
 	if w.chance(15) {
@@ -73,7 +73,12 @@ func (w *world) decorate(m *model, node *modelNode) {
 		}
 	}
 	switch {
+	case node.kind == "signal" || node.kind == "event":
+		if node.cached = !node.undoes && w.chance(10); w.chance(20) {
+			node.items = w.random.IntN(3)
+		}
 	case node.kind == "decide":
+		node.cached = !node.undoes && w.chance(10)
 		if node.hit = pick(w, []string{"first", "collect"}); !node.inLoop && w.chance(35) {
 			node.hit = "unique"
 		}
@@ -125,7 +130,12 @@ func (m *model) file() flowfile.Flow {
 			spec.Repeat = &flowfile.Repeat{From: m.nodes[m.loopStart].id, While: fmt.Sprint("pass < ", m.passes)}
 		}
 		m.writeWork(&spec, i, seen)
-		node.writeOptions(&spec)
+		if node.writeOptions(&spec); node.cached && i%2 == 0 {
+			// This key tells apart all that the node sees, as the default does.
+			for _, value := range seen {
+				spec.Cache.Key += value.(string) + "|"
+			}
+		}
 		flow.Nodes[node.id] = spec
 	}
 	return flow
@@ -153,7 +163,7 @@ func (m *model) writeWork(spec *flowfile.Node, i int, seen []any) {
 	case "signal":
 		spec.Type, spec.With = "wait", object{"signal": node.id}
 	case "event":
-		spec.Type, spec.With = "wait", object{"event": "wake", "match": object{"n": "${input.n}"}}
+		spec.Type, spec.With = "wait", object{"event": "wake", "match": object{"n": "${input.n}"}, "lookback": []string{"1h", "100ms"}[i%2]}
 	case "flow":
 		spec.Ref, spec.With = m.child.id, object{"n": "${input.n}"}
 	}

@@ -35,6 +35,10 @@ func (node modelNode) isTask() bool {
 	return node.kind == "unserved" || slices.Contains(servedTypes, node.kind)
 }
 
+func (node modelNode) mayFail() bool {
+	return node.broken || node.kind == "unserved" || node.hit == "unique"
+}
+
 type model struct {
 	id    string
 	nodes []modelNode

@@ -3,6 +3,8 @@ package owner
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/braidflow/braid/runtime/wire"
@@ -27,15 +29,19 @@ var timetables = []timetable{
 
 type schedule struct {
 	*switchboard
-	timetable
+	// tables has the timetable of each version.
+	tables []timetable
 	// calmAt is a time by which all that was due has had its chance to fire.
 	calmAt time.Time
 }
 
 func (w *world) newSchedule() triggered {
-	s := &schedule{timetable: pick(w, timetables)}
-	s.switchboard = w.newSwitchboard(func(int) (string, []string) {
-		return fmt.Sprintf(`{cron: %q, timezone: America/New_York, input: {due: "${trigger.time}"}}`, s.spec), nil
+	s, usual := &schedule{}, pick(w, timetables)
+	s.switchboard = w.newSwitchboard(func(version int) (string, []string) {
+		s.tables = append(s.tables, pick(w, []timetable{usual, pick(w, timetables)}))
+		// The schedule's place among the triggers changes too.
+		before := strings.Repeat("{event: never}, ", w.random.IntN(2))
+		return fmt.Sprintf(`%s{cron: %q, timezone: America/New_York, input: {due: "${trigger.time}"}}`, before, s.tables[version-1].spec), nil
 	})
 	return s
 }
@@ -55,9 +61,9 @@ func (s *schedule) stop() {
 }
 
 // next returns the first time after another, or the zero time if none comes while the flow may be enabled.
-func (s *schedule) next(after time.Time) time.Time {
+func (s *schedule) next(table timetable, after time.Time) time.Time {
 	for at := after.Truncate(time.Second).Add(time.Second); at.Before(s.calmAt.Add(time.Minute)); at = at.Add(time.Second) {
-		if s.fires(at) {
+		if table.fires(at) {
 			return at
 		}
 	}
@@ -72,21 +78,30 @@ func (s *schedule) check(runs []*wire.Run, refused []wire.Refusal) {
 		timeline = append(timeline, wire.Happening{Time: run.Created, Input: run.Input})
 	}
 	slices.SortFunc(timeline, func(a, b wire.Happening) int { return a.Time.Compare(b.Time) })
-	due := s.next(timeline[0].Time)
+	var (
+		table    timetable
+		due      time.Time
+		disabled bool
+	)
 	for _, h := range timeline {
 		switch h.Type {
+		case "flow.deployed", "flow.switched":
+			table = s.tables[must(strconv.Atoi(strings.TrimPrefix(h.Detail, "version ")))-1]
+			if overtaken := !due.IsZero() && !due.After(h.Time) && table.fires(due); !overtaken && !disabled {
+				due = s.next(table, h.Time)
+			}
 		case "flow.enabled":
-			due = s.next(h.Time)
+			due, disabled = s.next(table, h.Time), false
 		case "flow.disabled":
-			expect(h.Time.Before(s.calmAt) || due.IsZero() || due.After(s.calmAt), "%q never fired for %v", s.spec, due)
-			due = time.Time{}
-		case "":
+			expect(h.Time.Before(s.calmAt) || due.IsZero() || due.After(s.calmAt), "%q never fired for %v", table.spec, due)
+			due, disabled = time.Time{}, true
+		default:
 			got := decoded[struct{ Due time.Time }](h.Input).Due
-			expect(got.Equal(due) && !h.Time.Before(due), "at %v, %q fired for %v, and the model says %v", h.Time, s.spec, got, due)
-			following := s.next(due)
+			expect(got.Equal(due) && !h.Time.Before(due), "at %v, %q fired for %v, and the model says %v", h.Time, table.spec, got, due)
+			following := s.next(table, due)
 			s.reach(missedTimes, !following.IsZero() && following.Before(h.Time))
-			s.reach(skippedTime, s.spec == "30 2 * * *")
-			due = s.next(h.Time)
+			s.reach(skippedTime, table.spec == "30 2 * * *")
+			due = s.next(table, h.Time)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -141,6 +142,8 @@ func (w *world) command(command wire.Command) {
 
 func inputOf(run *wire.Run) int { return decoded[struct{ N int }](run.Input).N }
 
+var waitOfAnItem = regexp.MustCompile(`item \d+: waits for the (signal|event) "(.+)"`)
+
 // nudge gives a run whatever it waits for from outside, and reports whether it is still open.
 func (w *world) nudge(id string) (open bool) {
 	run := w.view(id)
@@ -156,7 +159,11 @@ func (w *world) nudge(id string) (open bool) {
 	}
 	waits := w.checkExplanation(run)
 	for _, node := range slices.Sorted(maps.Keys(waits)) {
-		switch wait := waits[node]; {
+		wait := waits[node]
+		if item := waitOfAnItem.FindStringSubmatch(wait.Message); item != nil {
+			wait = wire.Wait{Reason: item[1], On: item[2:]}
+		}
+		switch {
 		case len(wait.On) == 0:
 		case wait.Reason == "signal":
 			w.command(wire.Command{Action: wire.Signal, Run: id, Name: wait.On[0], Data: data})
