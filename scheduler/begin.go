@@ -139,7 +139,7 @@ func (r *run) evaluate(s *step, node *definitions.Node) (any, error) {
 
 func (r *run) startAttempt(s *step, node *definitions.Node, state record.State) {
 	r.setState(s, state)
-	s.Attempt, s.Started, s.Flags = s.Attempt+1, r.stamp(), s.Flags&^record.Reported
+	s.Attempt, s.Started, s.Flags = s.Attempt+1, r.stamp(), s.Flags&^(record.Reported|record.Migrated)
 	if node.Timeout > 0 {
 		s.Edit().Deadline = r.c.now + node.Timeout.Microseconds()
 		r.arm(s)

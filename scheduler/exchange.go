@@ -67,7 +67,8 @@ func (c *Core) repeatExchange(request *wire.Exchange, last *record.Memo, g *gran
 	}
 	for _, place := range last.Grants {
 		if r := c.run(place.Run); r != nil {
-			if s := r.peek(place.Step); s.State == record.Leased && s.Attempt == place.N && s.Worker == g.worker {
+			// After a migration, the task could not be written as it was. Its lease is left to run out.
+			if s := r.peek(place.Step); s.State == record.Leased && s.Attempt == place.N && s.Worker == g.worker && !s.Has(record.Migrated) {
 				r.renewLease(r.at(s.Index))
 				g.add(r, s)
 			}

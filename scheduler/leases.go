@@ -78,18 +78,23 @@ func (r *run) sweep() {
 // restoreLease gives a late worker its lease back, if no other has taken the task.
 func (r *run) restoreLease(s *step) {
 	past := s.More().Past
-	if len(past) == 0 || s.State != record.Queued && s.State != record.Ready {
+	if len(past) == 0 || !past[len(past)-1].Lost || past[len(past)-1].Number != s.Attempt || r.isOver() {
 		return
 	}
-	if last := past[len(past)-1]; last.Lost && last.Number == s.Attempt {
-		s = r.at(s.Index)
-		r.setState(s, record.Leased)
-		s.Rare.Past, s.Rare.Lost, s.Rare.Error = trimmed(past[:len(past)-1]), max(s.Rare.Lost-1, 0), ""
-		s.Started, s.Worker, s.Period = last.Started, last.Worker, wire.DefaultLease.Microseconds()
-		if timeout := r.node(s).Timeout; timeout > 0 {
-			s.Rare.Deadline = s.Started + timeout.Microseconds()
-			r.arm(s)
-		}
-		r.renewLease(s)
+	s = r.at(s.Index)
+	last := &s.Rare.Past[len(past)-1]
+	if s.State != record.Queued && s.State != record.Ready && s.State != record.Parked {
+		// A refusal is final, or a callback could be left to wait for a result that was turned away.
+		last.Lost = false
+		return
 	}
+	r.setState(s, record.Leased)
+	s.Rare.Past, s.Rare.Lost, s.Rare.Error = trimmed(past[:len(past)-1]), max(s.Rare.Lost-1, 0), ""
+	s.Started, s.Worker, s.Period = last.Started, last.Worker, wire.DefaultLease.Microseconds()
+	s.Ref, s.With = cmp.Or(last.Ref, s.Ref), last.With
+	if timeout := r.node(s).Timeout; timeout > 0 {
+		s.Rare.Deadline = s.Started + timeout.Microseconds()
+		r.arm(s)
+	}
+	r.renewLease(s)
 }

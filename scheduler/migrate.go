@@ -278,7 +278,7 @@ func (m *migration) rename() {
 		if s.More().Deadline != 0 {
 			s.Rare.Timeout = cmp.Or(s.Rare.Timeout, old.Timeout.Microseconds())
 		}
-		if s.More().Child != "" {
+		if s.Attempt > 0 {
 			s.Flags |= record.Migrated
 		}
 		if next != nil {

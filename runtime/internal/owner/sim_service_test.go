@@ -50,7 +50,9 @@ func (w *world) callBack() (progress bool) {
 	for range pick(w, []int{1, 1, 2}) {
 		w.send(w.partitions[partition], &wire.Entry{Exchange: &wire.Exchange{Reports: []wire.Report{report}}}, func(reply *wire.Reply) {
 			refused := reply.Exchange.Refused[report.Token] != nil
-			expect(refused || !call.hung, "%s took a callback after its timeout", call.task.Key)
+			if call.hung && !refused {
+				expect(false, "%s took a callback after its timeout of %d ms%s", call.task.Key, call.task.TimeoutMS, w.story(w.view(call.task.Run)))
+			}
 			w.reach(lateCallback, call.hung)
 			w.reach(slowCallback, !refused && w.nodeOf(call.task).slow)
 		})

@@ -62,7 +62,7 @@ const (
 	Looping
 	// Released steps have had their turn in a rate's line.
 	Released
-	// Migrated steps had a child when their run moved to another version.
+	// Migrated steps began their latest attempt under another version.
 	Migrated
 )
 
