@@ -75,7 +75,7 @@ func (r *run) sweep() {
 	}
 }
 
-// restoreLease gives a late worker its lease back, if no other has taken the task.
+// restoreLease gives a late worker its lease back, if the same task still waits for a worker.
 func (r *run) restoreLease(s *step) {
 	past := s.More().Past
 	if len(past) == 0 || !past[len(past)-1].Lost || past[len(past)-1].Number != s.Attempt || r.isOver() {
@@ -83,7 +83,7 @@ func (r *run) restoreLease(s *step) {
 	}
 	s = r.at(s.Index)
 	last := &s.Rare.Past[len(past)-1]
-	if s.State != record.Queued && s.State != record.Ready && s.State != record.Parked {
+	if s.State != record.Queued && s.State != record.Ready && s.State != record.Parked || s.Has(record.Migrated) {
 		// A refusal is final, or a callback could be left to wait for a result that was turned away.
 		last.Lost = false
 		return
@@ -91,7 +91,6 @@ func (r *run) restoreLease(s *step) {
 	r.setState(s, record.Leased)
 	s.Rare.Past, s.Rare.Lost, s.Rare.Error = trimmed(past[:len(past)-1]), max(s.Rare.Lost-1, 0), ""
 	s.Started, s.Worker, s.Period = last.Started, last.Worker, wire.DefaultLease.Microseconds()
-	s.Ref, s.With = cmp.Or(last.Ref, s.Ref), last.With
 	if timeout := r.node(s).Timeout; timeout > 0 {
 		s.Rare.Deadline = s.Started + timeout.Microseconds()
 		r.arm(s)

@@ -77,3 +77,13 @@ func TestARepeatedClaimGetsNoTaskThatMixesTwoVersions(t *testing.T) {
 	require.Empty(t, m.claim("first"))
 	require.True(t, m.accepts(wire.Report{Token: first[0].Token}))
 }
+
+func TestALostLeaseIsNotGivenBackOnAnotherVersion(t *testing.T) {
+	m := newManual(t, `{type: work, timeout: 1h}`)
+	token := m.claim("first")[0].Token
+	m.Advance(time.Minute)
+	m.deploy(`{type: work, ref: mended}`)
+	require.NoError(t, m.Do("", wire.Command{Action: wire.Migrate, Run: m.run}))
+	require.False(t, m.accepts(wire.Report{Token: token, Callback: true}))
+	require.Equal(t, "mended", m.claim("second")[0].Ref)
+}
