@@ -46,9 +46,8 @@ func (r *run) replaceOldest(limit int) {
 	tally := state.Get[record.Tally](r.c.state, r.Body.Slot)
 	var wanted []*run
 	// The run itself is the last that waits.
-	holders := r.c.state.Scan(state.Prefix(r.Body.Slot+holding, tally.Open))
-	for _, seat := range append(holders, r.c.state.Scan(state.Prefix(r.Body.Slot+waiting, tally.Waiting-1))...) {
-		if other := r.c.run(lastPart(seat)); other.Body.Closing == "" {
+	for _, id := range append(r.c.seated(r.Body.Slot+holding, tally.Open), r.c.seated(r.Body.Slot+waiting, tally.Waiting-1)...) {
+		if other := r.c.run(id); other.Body.Closing == "" {
 			wanted = append(wanted, other)
 		}
 	}
@@ -85,6 +84,9 @@ func (c *Core) admit(slot string) {
 	tally := state.Get[record.Tally](c.state, slot)
 	for tally.Waiting > 0 {
 		seat := c.state.Scan(state.Prefix(slot+waiting, 1))[0]
+		if !c.state.Cached(lastPart(seat)) {
+			c.state.Prefetch(c.seated(slot+waiting, placesPerRow)...)
+		}
 		next := c.run(lastPart(seat))
 		if next.Body.Seat != seat {
 			// The store has gone back, and would offer this seat for ever.
@@ -103,9 +105,14 @@ func (c *Core) admit(slot string) {
 
 func (r *run) slotHolders() []string {
 	const listed = 20
-	holders := r.c.state.Scan(state.Prefix(r.Body.Slot+holding, listed))
-	for i, seat := range holders {
-		holders[i] = lastPart(seat)
+	return r.c.seated(r.Body.Slot+holding, listed)
+}
+
+// seated returns the first runs of a list.
+func (c *Core) seated(list string, limit int) []string {
+	runs := c.state.Scan(state.Prefix(list, limit))
+	for i, seat := range runs {
+		runs[i] = lastPart(seat)
 	}
-	return holders
+	return runs
 }

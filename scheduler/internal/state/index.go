@@ -42,7 +42,7 @@ func (s *State) Scan(r Range) []string {
 		}
 		return true
 	})
-	for _, key := range Must(s.reader.Scan(stored)) {
+	for _, key := range s.scanStore(stored) {
 		if _, changed := s.index.Get(key); !changed {
 			keys = append(keys, key)
 		}
@@ -52,6 +52,27 @@ func (s *State) Scan(r Range) []string {
 		slices.Reverse(keys)
 	}
 	return keys[:min(len(keys), r.Limit)]
+}
+
+// A scanned range holds all the store's keys if it has fewer than the limit that it was read with.
+type scanned struct {
+	keys  []string
+	limit int
+}
+
+// scanStore reads ahead when a batch comes back to a range, as it does to a line that it serves one by one.
+func (s *State) scanStore(r Range) []string {
+	const readAhead = 64
+	wanted, span := r.Limit, Range{From: r.From, To: r.To, Reverse: r.Reverse}
+	known, again := s.scanned[span]
+	if len(known.keys) == known.limit && known.limit < wanted {
+		if again {
+			r.Limit += readAhead
+		}
+		known = scanned{Must(s.reader.Scan(r)), r.Limit}
+		s.scanned[span] = known
+	}
+	return known.keys[:min(len(known.keys), wanted)]
 }
 
 // Pages yields all the keys of a range in rising order, Limit at a time.
@@ -77,4 +98,5 @@ func (s *State) flushIndex(changes *Changes) {
 		return true
 	})
 	s.index.Clear()
+	clear(s.scanned)
 }

@@ -78,11 +78,13 @@ type State struct {
 	weight, budget int
 	dirty          []*slot
 	index          btree.Map[string, bool]
+	// scanned has what the store's index has answered since the last batch, by ranges without a limit.
+	scanned map[Range]scanned
 }
 
 // New returns a State that caches up to about twice budget bytes between batches.
 func New(reader Reader, budget int) *State {
-	return &State{reader: reader, budget: budget, hot: map[string]*slot{}}
+	return &State{reader: reader, budget: budget, hot: map[string]*slot{}, scanned: map[Range]scanned{}}
 }
 
 func (s *State) cached(key string) *slot {
