@@ -3,6 +3,7 @@ package testbed
 
 import (
 	"context"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -89,6 +90,8 @@ func StartRedisCluster(t testing.TB) (nodes []*Redis) {
 func (r *Redis) Start() {
 	r.t.Helper()
 	r.process = exec.Command(process.RedisServer(), r.args...)
+	// Through this pipe, Wait also waits for a child that is still writing in the folder.
+	r.process.Stdout = io.Discard
 	require.NoError(r.t, r.process.Start(), "the tests need redis-server; scripts/test installs it")
 	client := r.Client()
 	Eventually(r.t, "Redis answers", func() bool {
