@@ -66,8 +66,8 @@ type Core struct {
 	meta      *record.Partition
 	compiled  compiledFlows
 	chunk     openChunk
-	// firstTimer is no greater than the key of the earliest timer.
-	firstTimer string
+	// nextTimer is no later than the earliest timer.
+	nextTimer int64
 
 	// The batch in hand.
 	out *Outcome
@@ -89,7 +89,7 @@ type Core struct {
 // Open returns the core of a partition whose state is behind reader.
 func Open(partition int, reader Reader) (core *Core, err error) {
 	defer failure(&err)
-	core = &Core{partition: partition, reader: reader, state: state.New(reader, cacheBudget), firstTimer: timersFrom(0)}
+	core = &Core{partition: partition, reader: reader, state: state.New(reader, cacheBudget)}
 	if core.meta = state.Get[record.Partition](core.state, partitionKey); core.meta == nil {
 		core.meta = &record.Partition{MaxValue: wire.DefaultMaxValue, Sent: make([]uint64, wire.Partitions), Received: make([]uint64, wire.Partitions)}
 	}

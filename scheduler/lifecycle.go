@@ -30,11 +30,6 @@ func (r *run) setStatus(next wire.Status) {
 			r.holdGather(opened > 0)
 		}
 	}
-	if failed := change(r.status() == wire.Failed, next == wire.Failed); failed != 0 {
-		tally := state.Edit[record.Tally](r.c.state, tallyKey(r.Flow))
-		// Format 1 allows a tally that has not counted the runs which failed earlier.
-		tally.Failed = max(tally.Failed+failed, 0)
-	}
 	r.Status = string(next)
 	r.c.state.Add(statusIndex("", next) + r.id)
 	r.c.state.Add(statusIndex(r.Flow, next) + r.id)

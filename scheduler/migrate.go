@@ -271,15 +271,8 @@ func (m *migration) rename() {
 		}
 		s.Latest, s.Live, s.Prev, s.Flags = 0, 0, 0, s.Flags&^record.Stuck
 		next := m.nodes[old]
-		// A service that has done the work must still know the task by its key.
-		if s.Attempt > 0 && next != nil && next.KeyID != old.KeyID {
-			s.Edit().KeyID = cmp.Or(s.More().KeyID, old.KeyID)
-		}
-		if s.More().Deadline != 0 {
-			s.Rare.Timeout = cmp.Or(s.Rare.Timeout, old.Timeout.Microseconds())
-		}
 		if s.Attempt > 0 {
-			s.Flags |= record.Migrated
+			keepAttempt(s, old, next)
 		}
 		if next != nil {
 			s.Node = next.Index + 1
@@ -291,6 +284,18 @@ func (m *migration) rename() {
 		r.State = current.ID
 	}
 	r.Version, r.flow, r.trail = m.version, m.to, nil
+}
+
+// keepAttempt keeps with a step that has been tried what it had from its old node.
+func keepAttempt(s *step, old, next *definitions.Node) {
+	s.Flags |= record.Migrated
+	// A service that has done the work must still know the task by its key.
+	if next != nil && next.KeyID != old.KeyID {
+		s.Edit().KeyID = cmp.Or(s.More().KeyID, old.KeyID)
+	}
+	if s.More().Deadline != 0 {
+		s.Rare.Timeout = cmp.Or(s.Rare.Timeout, old.Timeout.Microseconds())
+	}
 }
 
 // rehouse gives each scope a frame for its new members, whose homes point to the steps that exist.

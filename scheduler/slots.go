@@ -81,11 +81,12 @@ func (r *run) leave() {
 
 // admit lets a group's queued runs proceed in order, each within the limit of its own version.
 func (c *Core) admit(slot string) {
+	const seatsPerRead = 64
 	tally := state.Get[record.Tally](c.state, slot)
 	for tally.Waiting > 0 {
 		seat := c.state.Scan(state.Prefix(slot+waiting, 1))[0]
 		if !c.state.Cached(lastPart(seat)) {
-			c.state.Prefetch(c.seated(slot+waiting, placesPerRow)...)
+			c.state.Prefetch(c.seated(slot+waiting, seatsPerRead)...)
 		}
 		next := c.run(lastPart(seat))
 		if next.Body.Seat != seat {

@@ -32,11 +32,6 @@ const (
 	outage = 2 * time.Second
 )
 
-// timersFrom comes before the keys of the timers at a time.
-func timersFrom(at int64) string { return timerIndex + ordered(at) }
-
-var noTimer = timersFrom(math.MaxInt64)
-
 func timerKey(at int64, kind timerKind, subject string) string {
 	return timerIndex + ordered(at) + string(kind) + subject
 }
@@ -47,9 +42,8 @@ func parseTimer(key string) (at int64, kind timerKind, subject string) {
 }
 
 func (c *Core) addTimer(at int64, kind timerKind, subject string) {
-	key := timerKey(at, kind, subject)
-	c.state.Add(key)
-	c.firstTimer = min(c.firstTimer, key)
+	c.state.Add(timerKey(at, kind, subject))
+	c.nextTimer = min(c.nextTimer, at)
 }
 
 // moveTimer sets a stored time, and keeps the timer for it in step.
@@ -76,25 +70,26 @@ func (r *run) arm(s *step) {
 // NextTimer returns when to ask again, or the zero time if there is no timer. If it is not after now, a Tick is due.
 func (c *Core) NextTimer(now time.Time) (next time.Time, err error) {
 	defer failure(&err)
-	if c.firstTimer < timersFrom(now.UnixMicro()+1) {
-		c.firstTimer = append(c.timers(noTimer, 1), noTimer)[0]
+	if c.nextTimer <= now.UnixMicro() {
+		first := c.timers(math.MaxInt64, 1)
+		c.nextTimer = math.MaxInt64
+		for _, key := range first {
+			c.nextTimer, _, _ = parseTimer(key)
+		}
 	}
-	if c.firstTimer == noTimer {
+	if c.nextTimer == math.MaxInt64 {
 		return time.Time{}, nil
 	}
-	return asTime(parseOrdered(c.firstTimer[len(timerIndex):])), nil
+	return asTime(c.nextTimer), nil
 }
 
 // timers begins where the earliest can be, which spares the embedded store a walk over deleted keys.
-func (c *Core) timers(before string, limit int) []string {
-	return c.state.Scan(Range{From: c.firstTimer, To: before, Limit: limit})
+func (c *Core) timers(before int64, limit int) []string {
+	return c.state.Scan(Range{From: timerIndex + ordered(c.nextTimer), To: timerIndex + ordered(before), Limit: limit})
 }
 
 func (c *Core) tick() {
-	due := c.timers(timersFrom(c.now+1), timersPerTick)
-	if len(due) > 0 {
-		c.firstTimer = due[len(due)-1]
-	}
+	due := c.timers(c.now+1, timersPerTick)
 	var records []string
 	for _, key := range due {
 		switch _, kind, subject := parseTimer(key); {

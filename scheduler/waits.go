@@ -114,9 +114,14 @@ func (r *run) lookBack(s *step, listen *definitions.Listen, place string) bool {
 	return false
 }
 
+// mayWait reports whether a flow has a run that is open, or that has failed and would look back after a retry.
+func (c *Core) mayWait(flow string) bool {
+	tally := state.Get[record.Tally](c.state, tallyKey(flow))
+	return tally != nil && (tally.Open > 0 || len(c.state.Scan(state.Prefix(statusIndex(flow, wire.Failed), 1))) > 0)
+}
+
 func (c *Core) wakeWaits(flow string, listens []record.Listen, event *wire.Event, data any) {
-	// A failed run may be retried, and then looks back.
-	if tally := state.Get[record.Tally](c.state, tallyKey(flow)); tally == nil || tally.Open+tally.Failed == 0 {
+	if !c.mayWait(flow) {
 		return
 	}
 	if event.ID != "" {

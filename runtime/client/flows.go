@@ -109,14 +109,16 @@ func (c *Client) Enable(ctx context.Context, flow string) (*wire.Deployed, error
 }
 
 func (c *Client) switchFlow(ctx context.Context, action string, request *wire.Switch) (*wire.Deployed, error) {
-	flow, _, err := c.Definition(ctx, request.Flow, request.Version)
-	if err != nil {
-		return nil, err
+	var triggers []*definitions.Trigger
+	if action != "disable" {
+		flow, _, err := c.Definition(ctx, request.Flow, request.Version)
+		if err != nil {
+			return nil, err
+		}
+		triggers = flow.Triggers
 	}
-	if action == "disable" {
-		flow.Triggers = nil
-	}
-	if request.From, err = c.streamEnds(ctx, flow.ID, flow.Triggers); err != nil {
+	var err error
+	if request.From, err = c.streamEnds(ctx, request.Flow, triggers); err != nil {
 		return nil, err
 	}
 	reply, err := c.change(ctx, wire.FlowPartition(request.Flow), action+" "+request.Flow, &wire.Entry{Switch: request})

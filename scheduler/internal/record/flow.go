@@ -70,8 +70,6 @@ type Draft struct {
 type Tally struct {
 	Open    int `msg:"o"`
 	Waiting int `msg:"w,omitempty"`
-	// Failed counts a flow's failed runs.
-	Failed int `msg:"f,omitempty"`
 }
 
 // A Rate is the recent starts of one key.

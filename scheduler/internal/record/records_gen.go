@@ -6197,16 +6197,12 @@ func (z State) Msgsize() (s int) {
 func (z Tally) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(3)
-	var zb0001Mask uint8 /* 3 bits */
+	zb0001Len := uint32(2)
+	var zb0001Mask uint8 /* 2 bits */
 	_ = zb0001Mask
 	if z.Waiting == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x2
-	}
-	if z.Failed == 0 {
-		zb0001Len--
-		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -6220,11 +6216,6 @@ func (z Tally) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "w"
 			o = append(o, 0xa1, 0x77)
 			o = msgp.AppendInt(o, z.Waiting)
-		}
-		if (zb0001Mask & 0x4) == 0 { // if not omitted
-			// string "f"
-			o = append(o, 0xa1, 0x66)
-			o = msgp.AppendInt(o, z.Failed)
 		}
 	}
 	return
@@ -6260,12 +6251,6 @@ func (z *Tally) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Waiting")
 				return
 			}
-		case "f":
-			z.Failed, bts, err = msgp.ReadIntBytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "Failed")
-				return
-			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -6280,7 +6265,7 @@ func (z *Tally) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z Tally) Msgsize() (s int) {
-	s = 1 + 2 + msgp.IntSize + 2 + msgp.IntSize + 2 + msgp.IntSize
+	s = 1 + 2 + msgp.IntSize + 2 + msgp.IntSize
 	return
 }
 
