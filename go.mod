@@ -18,6 +18,8 @@ require (
 	go.yaml.in/yaml/v4 v4.0.0
 )
 
+require golang.org/x/mod v0.42.0 // indirect
+
 require (
 	github.com/DataDog/zstd v1.5.7 // indirect
 	github.com/RaduBerinde/axisds v0.1.0 // indirect
@@ -98,3 +100,5 @@ require (
 	google.golang.org/grpc v1.85.0 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect
 )
+
+tool github.com/tinylib/msgp

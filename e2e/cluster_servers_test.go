@@ -12,9 +12,9 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/engine"
-	"github.com/braidflow/braid/runtime/wire"
 )
 
 func TestTLSAndCredentialsOnBothServers(t *testing.T) {
@@ -132,7 +132,7 @@ func TestRedisClusterLosesOneNodesDataAndThenAMaster(t *testing.T) {
 // rememberKeys copies a Redis's keys at one moment, and returns what puts them back.
 func rememberKeys(t *testing.T, server *redis.Client) (putBack func()) {
 	ctx := t.Context()
-	testbed.Eventually(t, "it holds every partition", func() bool { return server.DBSize(ctx).Val() == 3*wire.Partitions })
+	testbed.Eventually(t, "it holds every partition", func() bool { return server.DBSize(ctx).Val() == 3*protocol.Partitions })
 	dumps, reading := map[string]*redis.StringCmd{}, server.TxPipeline()
 	for _, key := range server.Keys(ctx, "*").Val() {
 		dumps[key] = reading.Dump(ctx, key)

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/engine"
 	"github.com/braidflow/braid/runtime/wire"
@@ -51,10 +52,10 @@ func (c *callTally) requireOnceEach(t *testing.T, tasks int) {
 }
 
 // gatedFlows deploys, in each partition, a flow of two tasks with a wait for the signal "go" between them.
-func gatedFlows(b *testbed.Braid) (flows [wire.Partitions]string) {
+func gatedFlows(b *testbed.Braid) (flows [protocol.Partitions]string) {
 	for i, left := 0, len(flows); left > 0; i++ {
-		if flow := fmt.Sprint("gated-", i); flows[wire.FlowPartition(flow)] == "" {
-			flows[wire.FlowPartition(flow)], left = b.MustDeploy("flow: "+flow+`
+		if flow := fmt.Sprint("gated-", i); flows[protocol.FlowPartition(flow)] == "" {
+			flows[protocol.FlowPartition(flow)], left = b.MustDeploy("flow: "+flow+`
 nodes:
   first: {type: tally, with: {n: "${input.n}"}}
   gate: {needs: first, type: wait, with: {signal: go}}
@@ -84,7 +85,7 @@ func finishParked(t *testing.T, b *testbed.Braid, runs []string) {
 		require.NoError(t, b.Signal(t.Context(), run, "go", nil))
 	}
 	for _, run := range runs {
-		n, _ := wire.RunPartition(run)
+		n, _ := protocol.RunPartition(run)
 		require.JSONEq(t, fmt.Sprint(n), string(b.MustEnd(run, wire.Completed).Output))
 	}
 }
@@ -130,11 +131,11 @@ func awaitShares(t *testing.T, b *testbed.Braid, schedulers int) {
 		}
 		sharing, served := 0, 0
 		for _, member := range stats.Members {
-			if len(member.Partitions) >= wire.Partitions/schedulers {
+			if len(member.Partitions) >= protocol.Partitions/schedulers {
 				sharing++
 			}
 			served += len(member.Partitions)
 		}
-		return sharing == schedulers && served == wire.Partitions
+		return sharing == schedulers && served == protocol.Partitions
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/require"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/engine"
 	"github.com/braidflow/braid/runtime/wire"
@@ -37,13 +38,13 @@ func TestRolesApartAndHandoverOnStop(t *testing.T) {
 	for member := (wire.Member{}); !member.Leaving; {
 		msg, err := presence.NextMsg(testbed.Patience)
 		require.NoError(t, err)
-		require.NoError(t, wire.Unmarshal(msg.Data, &member))
+		require.NoError(t, protocol.Unmarshal(msg.Data, &member))
 	}
 	finishParked(t, front, runs)
 	tally.requireOnceEach(t, 2*len(runs))
 	js := broker.JetStream()
-	for n := range wire.Partitions {
-		testbed.Eventually(t, "one consumer is left", func() bool { return streamState(t, js, wire.DefaultNamespace.LogStream(n)).Consumers == 1 })
+	for n := range protocol.Partitions {
+		testbed.Eventually(t, "one consumer is left", func() bool { return streamState(t, js, protocol.DefaultNamespace.LogStream(n)).Consumers == 1 })
 	}
 }
 
@@ -61,9 +62,9 @@ func TestSilentSchedulerIsReplacedAndCannotWriteWhenItWakes(t *testing.T) {
 	var signals sync.WaitGroup
 	js := broker.JetStream()
 	for n, run := range runs {
-		before := streamState(t, js, wire.DefaultNamespace.LogStream(n)).LastSeq
+		before := streamState(t, js, protocol.DefaultNamespace.LogStream(n)).LastSeq
 		signals.Go(func() { _ = front.Signal(t.Context(), run, "go", nil) })
-		testbed.Eventually(t, "the signal is logged", func() bool { return streamState(t, js, wire.DefaultNamespace.LogStream(n)).LastSeq > before })
+		testbed.Eventually(t, "the signal is logged", func() bool { return streamState(t, js, protocol.DefaultNamespace.LogStream(n)).LastSeq > before })
 	}
 	thawBroker := toBroker.Freeze()
 	defer thawBroker()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/engine"
@@ -75,11 +76,11 @@ func TestFullDiskRefusesNewWorkAndDropsNothing(t *testing.T) {
 
 	// Quite full, the log fails in mid-write. Signals of another name take room, and change nothing.
 	fillDisk(t, ballast, 0)
-	n, _ := wire.RunPartition(runs[4])
-	entry, err := wire.Marshal(&wire.Entry{Command: &wire.Command{Action: wire.Signal, Run: runs[4], Name: "other"}})
+	n, _ := protocol.RunPartition(runs[4])
+	entry, err := protocol.Marshal(&protocol.Entry{Command: &protocol.Command{Command: wire.Command{Action: wire.Signal, Run: runs[4], Name: "other"}}})
 	require.NoError(t, err)
 	testbed.Eventually(t, "the log takes nothing", func() bool {
-		_, err := b.Link().Store(t.Context(), wire.DefaultNamespace.Log(n), append(entry, strings.Repeat(" ", 64<<10)...))
+		_, err := b.Link().Store(t.Context(), protocol.DefaultNamespace.Log(n), append(entry, strings.Repeat(" ", 64<<10)...))
 		return err != nil
 	})
 	require.ErrorIs(t, start(), wire.Unavailable)

@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/engine"
@@ -23,9 +24,9 @@ func shortMargin(config engine.Config) engine.Config {
 
 func awaitTrimmed(t *testing.T, b *testbed.Braid) {
 	t.Helper()
-	for n := range wire.Partitions {
+	for n := range protocol.Partitions {
 		testbed.Eventually(t, "the log is trimmed", func() bool {
-			return streamState(t, b.Link().JetStream, wire.DefaultNamespace.LogStream(n)).FirstSeq > 1
+			return streamState(t, b.Link().JetStream, protocol.DefaultNamespace.LogStream(n)).FirstSeq > 1
 		})
 	}
 }
@@ -135,10 +136,10 @@ func TestFullRedisRefusesNewWorkAndDropsNothing(t *testing.T) {
 	// Quite full, what is logged waits.
 	limit("1mb")
 	for _, run := range runs[4:] {
-		entry, err := wire.Marshal(&wire.Entry{Command: &wire.Command{Action: wire.Signal, Run: run, Name: "go"}})
+		entry, err := protocol.Marshal(&protocol.Entry{Command: &protocol.Command{Command: wire.Command{Action: wire.Signal, Run: run, Name: "go"}}})
 		require.NoError(t, err)
-		n, _ := wire.RunPartition(run)
-		_, err = b.Link().Store(t.Context(), wire.DefaultNamespace.Log(n), entry)
+		n, _ := protocol.RunPartition(run)
+		_, err = b.Link().Store(t.Context(), protocol.DefaultNamespace.Log(n), entry)
 		require.NoError(t, err)
 	}
 	_, err = b.Get(t.Context(), runs[4])
@@ -163,13 +164,13 @@ func TestOverloadedSchedulerRefusesNewWorkAndDropsNothing(t *testing.T) {
 		}
 	}})
 	flow := b.MustDeploy(onPing)
-	n := wire.FlowPartition(flow)
+	n := protocol.FlowPartition(flow)
 	// Two of these fill a batch, so the backlog lasts far longer than callers are kept waiting.
 	const backlog = 60
 	for range backlog {
-		entry, err := wire.Marshal(&wire.Entry{Starts: []wire.Start{{Run: wire.NewRunID(flow), Flow: flow, Input: wire.JSON(`{"n":1}`)}}})
+		entry, err := protocol.Marshal(&protocol.Entry{Starts: []wire.Start{{Run: protocol.NewRunID(flow), Flow: flow, Input: wire.JSON(`{"n":1}`)}}})
 		require.NoError(t, err)
-		_, err = b.Link().Store(t.Context(), wire.DefaultNamespace.Log(n), append(entry, strings.Repeat(" ", 600<<10)...))
+		_, err = b.Link().Store(t.Context(), protocol.DefaultNamespace.Log(n), append(entry, strings.Repeat(" ", 600<<10)...))
 		require.NoError(t, err)
 	}
 	testbed.Eventually(t, "the overload is known", func() bool { return b.Link().Trouble(n) != nil })

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/engine"
 	"github.com/braidflow/braid/runtime/wire"
@@ -110,7 +111,7 @@ func TestOnlineBackupOfRedisIsCompletedByTheLog(t *testing.T) {
 	b := testbed.Start(t, config)
 	runs := parkRuns(b)
 	backup := backupOf(t, config)
-	require.EqualValues(t, 3*wire.Partitions, store.Client().DBSize(t.Context()).Val(), "no copy is left behind")
+	require.EqualValues(t, 3*protocol.Partitions, store.Client().DBSize(t.Context()).Val(), "no copy is left behind")
 	runs = append(runs, parkRuns(b)...)
 	require.ErrorContains(t, engine.Restore(t.Context(), config, bytes.NewReader(backup)), "stop all schedulers")
 	require.NoError(t, b.Close())
@@ -208,8 +209,8 @@ func TestRecoverRenumbersLettersBetweenPartitions(t *testing.T) {
 	b := testbed.Start(t, config)
 	b.MustDeploy(onPing)
 	parent := b.MustDeploy(childElsewhere)
-	require.NotEqual(t, wire.FlowPartition(parent), wire.FlowPartition("on-ping"))
-	log, err := b.Link().JetStream.Stream(t.Context(), wire.DefaultNamespace.LogStream(wire.FlowPartition(parent)))
+	require.NotEqual(t, protocol.FlowPartition(parent), protocol.FlowPartition("on-ping"))
+	log, err := b.Link().JetStream.Stream(t.Context(), protocol.DefaultNamespace.LogStream(protocol.FlowPartition(parent)))
 	require.NoError(t, err)
 	b.MustEnd(b.MustStart(parent, nil), wire.Completed)
 
@@ -218,7 +219,7 @@ func TestRecoverRenumbersLettersBetweenPartitions(t *testing.T) {
 	require.NoError(t, b.Close())
 	require.NoError(t, l.JetStream.DeleteStream(t.Context(), log.CachedInfo().Config.Name))
 	redis := store.Client()
-	require.NoError(t, redis.Del(t.Context(), redis.Keys(t.Context(), "*:"+strconv.Itoa(wire.FlowPartition(parent))+"}:*").Val()...).Err())
+	require.NoError(t, redis.Del(t.Context(), redis.Keys(t.Context(), "*:"+strconv.Itoa(protocol.FlowPartition(parent))+"}:*").Val()...).Err())
 	require.NoError(t, engine.Recover(t.Context(), config))
 	b = testbed.Start(t, config)
 	b.MustEnd(b.MustStart(b.MustDeploy(childElsewhere), nil), wire.Completed)

@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"go.uber.org/zap"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -133,7 +134,7 @@ func (w *Worker) finish(a *attempt, report *wire.Report) {
 
 func (w *Worker) revoked(msg *nats.Msg) {
 	var tokens []string
-	if wire.Unmarshal(msg.Data, &tokens) != nil {
+	if protocol.Unmarshal(msg.Data, &tokens) != nil {
 		return
 	}
 	w.locked(func() {

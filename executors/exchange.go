@@ -10,6 +10,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -52,7 +53,7 @@ func (l *lane) release() {
 func (w *Worker) dispatch(ctx, tasks context.Context) (idle bool) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	var claims [wire.Partitions]map[*pool]int
+	var claims [protocol.Partitions]map[*pool]int
 	for _, p := range w.pools {
 		var among []int
 		for n := range w.partitions {
@@ -76,14 +77,14 @@ func (w *Worker) dispatch(ctx, tasks context.Context) (idle bool) {
 		if at := part.freeLane(); at >= 0 && (claims[n] != nil || len(part.reports) > 0 || len(part.renew) > 0) {
 			l := &part.lanes[at]
 			l.number, l.sent, l.reserved = l.number+1, time.Now(), claims[n]
-			go w.exchange(ctx, tasks, n, l, &wire.Entry{ID: fmt.Sprintf("%s/%d", w.id, at), N: l.number, Exchange: w.compose(part, claims[n])})
+			go w.exchange(ctx, tasks, n, l, &protocol.Entry{ID: fmt.Sprintf("%s/%d", w.id, at), N: l.number, Exchange: w.compose(part, claims[n])})
 		}
 		idle = idle && !slices.ContainsFunc(part.lanes[:], func(l lane) bool { return !l.sent.IsZero() })
 	}
 	return idle
 }
 
-func (w *Worker) compose(part *partition, claims map[*pool]int) *wire.Exchange {
+func (w *Worker) compose(part *partition, claims map[*pool]int) *protocol.Exchange {
 	count := 0
 	for size := 0; count < len(part.reports); count++ {
 		const overhead = 100
@@ -91,18 +92,18 @@ func (w *Worker) compose(part *partition, claims map[*pool]int) *wire.Exchange {
 			break
 		}
 	}
-	exchange := &wire.Exchange{Worker: w.id, Reports: part.reports[:count], Renew: part.renew}
+	exchange := &protocol.Exchange{Worker: w.id, Reports: part.reports[:count], Renew: part.renew}
 	part.reports, part.renew = append(make([]wire.Report, 0, count), part.reports[count:]...), nil
 	for _, p := range w.pools {
 		if slots := claims[p]; slots > 0 {
-			exchange.Claims = append(exchange.Claims, wire.Claim{Type: p.Type, Refs: p.Refs, Max: slots, LeaseMS: w.config.Lease.Milliseconds()})
+			exchange.Claims = append(exchange.Claims, protocol.Claim{Type: p.Type, Refs: p.Refs, Max: slots, LeaseMS: w.config.Lease.Milliseconds()})
 		}
 	}
 	return exchange
 }
 
 // exchange sends an entry until it is answered, however long the outage: its reports exist nowhere else.
-func (w *Worker) exchange(ctx, tasks context.Context, n int, l *lane, entry *wire.Entry) {
+func (w *Worker) exchange(ctx, tasks context.Context, n int, l *lane, entry *protocol.Entry) {
 	reply, err := w.link.Append(ctx, n, entry)
 	for errors.Is(err, wire.Unavailable) && ctx.Err() == nil && !w.link.Conn.IsClosed() {
 		w.config.Logger.Warn("the scheduler has not answered; trying again", zap.Int("partition", n), zap.Error(err))
@@ -126,7 +127,7 @@ func (w *Worker) exchange(ctx, tasks context.Context, n int, l *lane, entry *wir
 	}
 }
 
-func (w *Worker) receive(tasks context.Context, n int, sent time.Time, answer *wire.Exchanged) []*attempt {
+func (w *Worker) receive(tasks context.Context, n int, sent time.Time, answer *protocol.Exchanged) []*attempt {
 	for token, refusal := range answer.Refused {
 		// A refusal says nothing of a grant that came after the exchange left.
 		if a := w.running[token]; a != nil && !a.granted.After(sent) {
@@ -171,7 +172,7 @@ func (w *Worker) keepLeases(now time.Time) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	maps.DeleteFunc(w.doubted, func(_ string, since time.Time) bool { return now.Sub(since) > reservationLife })
-	var behind [wire.Partitions]bool
+	var behind [protocol.Partitions]bool
 	for n := range w.partitions {
 		behind[n] = len(w.partitions[n].renew) > 0
 		for i := range w.partitions[n].lanes {

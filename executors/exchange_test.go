@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -19,20 +20,20 @@ import (
 type script struct {
 	t       *testing.T
 	link    *link.Link
-	entries chan *wire.Entry
+	entries chan *protocol.Entry
 	worker  string
 }
 
-var scripted = wire.Task{Token: strings.Repeat("0", wire.RunIDLength) + ".1.1.proof", Type: jobType}
+var scripted = wire.Task{Token: strings.Repeat("0", protocol.RunIDLength) + ".1.1.proof", Type: jobType}
 
 func startScript(t *testing.T, executor executors.Func) *script {
 	l, err := link.Dial(startEngine(t).NATSURL, "scripted")
 	require.NoError(t, err)
-	s := &script{t: t, link: l, entries: make(chan *wire.Entry, 64)}
+	s := &script{t: t, link: l, entries: make(chan *protocol.Entry, 64)}
 	seen := map[[2]any]bool{}
 	_, err = l.Conn.Subscribe(l.Namespace.Log(0), func(msg *nats.Msg) {
-		entry := &wire.Entry{}
-		if wire.Unmarshal(msg.Data, entry) == nil && !seen[[2]any{entry.ID, entry.N}] {
+		entry := &protocol.Entry{}
+		if protocol.Unmarshal(msg.Data, entry) == nil && !seen[[2]any{entry.ID, entry.N}] {
 			seen[[2]any{entry.ID, entry.N}] = true
 			s.entries <- entry
 		}
@@ -48,24 +49,24 @@ func startScript(t *testing.T, executor executors.Func) *script {
 }
 
 // claim announces a task, and returns the exchange that the worker sends for it.
-func (s *script) claim() *wire.Entry {
-	announcement := &nats.Msg{Subject: s.link.Namespace.Tasks(jobType, "a"), Header: nats.Header{wire.HeaderBacklog: {wire.FormatBacklog(0, wire.Normal)}}}
+func (s *script) claim() *protocol.Entry {
+	announcement := &nats.Msg{Subject: s.link.Namespace.Tasks(jobType, "a"), Header: nats.Header{protocol.HeaderBacklog: {protocol.FormatBacklog(0, protocol.Normal)}}}
 	require.NoError(s.t, s.link.Conn.PublishMsg(announcement))
 	entry := receive(s.t, s.entries)
 	s.worker = entry.Exchange.Worker
 	return entry
 }
 
-func (s *script) answer(entry *wire.Entry, answer wire.Exchanged) {
-	require.NoError(s.t, s.link.Respond(entry.Reply, &wire.Reply{Exchange: &answer}))
+func (s *script) answer(entry *protocol.Entry, answer protocol.Exchanged) {
+	require.NoError(s.t, s.link.Respond(entry.Reply, &protocol.Reply{Exchange: &answer}))
 }
 
-func (s *script) grant(entry *wire.Entry, tasks ...wire.Task) {
-	s.answer(entry, wire.Exchanged{Tasks: tasks})
+func (s *script) grant(entry *protocol.Entry, tasks ...wire.Task) {
+	s.answer(entry, protocol.Exchanged{Tasks: tasks})
 }
 
 func (s *script) revoke(tokens ...string) {
-	data, err := wire.Marshal(tokens)
+	data, err := protocol.Marshal(tokens)
 	require.NoError(s.t, err)
 	require.NoError(s.t, s.link.Conn.Publish(s.link.Namespace.Worker(s.worker), data))
 }
@@ -130,7 +131,7 @@ func TestALateRefusalDoesNotCancelALaterGrant(t *testing.T) {
 	s.grant(quick, again)
 	fresh := receive(t, calls)
 
-	s.answer(slow, wire.Exchanged{Refused: map[string]*wire.Error{again.Token: wire.Errorf(wire.Conflict, "over")}})
+	s.answer(slow, protocol.Exchanged{Refused: map[string]*wire.Error{again.Token: wire.Errorf(wire.Conflict, "over")}})
 	s.claim()
 	require.NoError(t, fresh.ctx.Err())
 	fresh.result <- nil
@@ -151,7 +152,7 @@ func TestARevocationThatOvertakesItsGrantStillCancels(t *testing.T) {
 
 	renewal := receive(t, s.entries)
 	require.Equal(t, []string{scripted.Token}, renewal.Exchange.Renew)
-	s.answer(renewal, wire.Exchanged{Refused: map[string]*wire.Error{scripted.Token: wire.Errorf(wire.Conflict, "over")}})
+	s.answer(renewal, protocol.Exchanged{Refused: map[string]*wire.Error{scripted.Token: wire.Errorf(wire.Conflict, "over")}})
 	receive(t, overtaken.ctx.Done())
 	close(first.result)
 	close(overtaken.result)

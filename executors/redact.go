@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -38,11 +39,11 @@ func RedactJSON(output []byte, used ...wire.Secret) []byte {
 func RedactFor(ctx context.Context, l *link.Link, token string, output []byte) ([]byte, error) {
 	m := loadMasks()
 	masked := m.redactJSON(output, nil)
-	partition, ok := wire.RunPartition(token)
+	partition, ok := protocol.RunPartition(token)
 	if !ok || bytes.Equal(masked, maskJSON(output, m.forms(anySecret))) {
 		return masked, nil
 	}
-	answer, err := l.Ask(ctx, partition, &wire.Query{Secrets: token})
+	answer, err := l.Ask(ctx, partition, &protocol.Query{Secrets: token})
 	if err != nil {
 		return nil, err
 	}

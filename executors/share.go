@@ -4,21 +4,21 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/braidflow/braid/runtime/wire"
+	"github.com/braidflow/braid/internal/protocol"
 )
 
 // A demand is what a pool knows of one partition's tasks.
 type demand struct {
 	// waiting is set when tasks have been announced, and priority is the most urgent among them.
 	waiting  bool
-	priority wire.Priority
+	priority protocol.Priority
 	// used is set once any have been. Until then, reports to the partition carry no claim for the pool.
 	used bool
 	// served rises with each slot that the partition gets, the more slowly the higher its priority.
 	served float64
 }
 
-func (d *demand) raise(priority wire.Priority) {
+func (d *demand) raise(priority protocol.Priority) {
 	if !d.waiting || priority.Weight() > d.priority.Weight() {
 		d.waiting, d.used, d.priority = true, true, priority
 	}
@@ -27,7 +27,7 @@ func (d *demand) raise(priority wire.Priority) {
 func (d *demand) stride() float64 { return 1 / float64(d.priority.Weight()) }
 
 // share divides the free slots among partitions by priority. When there are fewer slots than partitions, they take turns.
-func (p *pool) share(among []int) (slots [wire.Partitions]int) {
+func (p *pool) share(among []int) (slots [protocol.Partitions]int) {
 	free, weights := p.Slots-p.Busy-p.reserved, 0
 	if free <= 0 || len(among) == 0 {
 		return slots

@@ -10,6 +10,7 @@ import (
 
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/executors/local"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/engine"
 	"github.com/braidflow/braid/runtime/wire"
@@ -18,7 +19,7 @@ import (
 // flowIn returns the id of a flow that lives in a partition.
 func flowIn(partition int) string {
 	for n := 0; ; n++ {
-		if id := fmt.Sprint("flow-", n); wire.FlowPartition(id) == partition {
+		if id := fmt.Sprint("flow-", n); protocol.FlowPartition(id) == partition {
 			return id
 		}
 	}
@@ -72,7 +73,7 @@ func TestLowPriorityIsNotStarvedAcrossPartitions(t *testing.T) {
 	for served[high] < each {
 		served[receive(t, order)]++
 	}
-	require.GreaterOrEqual(t, served[low], each/wire.High.Weight()/2)
+	require.GreaterOrEqual(t, served[low], each/protocol.High.Weight()/2)
 	require.Less(t, served[low], each/2)
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -45,7 +46,7 @@ type Worker struct {
 	wake   chan struct{}
 
 	mutex      sync.Mutex
-	partitions [wire.Partitions]partition
+	partitions [protocol.Partitions]partition
 	running    map[string]*attempt
 	// doubted has the tokens that were revoked while no attempt held them. If the grant was merely
 	// overtaken, its lease is renewed at once, and the refusal cancels it.
@@ -59,7 +60,7 @@ type pool struct {
 	executor Executor
 	// reserved counts the slots that claims on their way have asked for.
 	reserved int
-	demand   [wire.Partitions]demand
+	demand   [protocol.Partitions]demand
 }
 
 // New returns a worker with no executors.
@@ -157,7 +158,7 @@ func (w *Worker) subscribe() (unsubscribe func(), err error) {
 		}
 		for _, ref := range refs {
 			listen(w.link.Namespace.Tasks(p.Type, ref), func(msg *nats.Msg) {
-				if n, priority, ok := wire.ParseBacklog(msg.Header.Get(wire.HeaderBacklog)); ok {
+				if n, priority, ok := protocol.ParseBacklog(msg.Header.Get(protocol.HeaderBacklog)); ok {
 					w.locked(func() { p.demand[n].raise(priority) })
 				}
 			})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/flowtest"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -32,18 +33,18 @@ func (m *manual) deploy(node string) {
 	require.NoError(m.t, err)
 }
 
-func (m *manual) exchange(id string, request wire.Exchange) *wire.Exchanged {
-	reply, err := m.Append(wire.FlowPartition("f"), &wire.Entry{ID: id, Exchange: &request})
+func (m *manual) exchange(id string, request protocol.Exchange) *protocol.Exchanged {
+	reply, err := m.Append(protocol.FlowPartition("f"), &protocol.Entry{ID: id, Exchange: &request})
 	require.NoError(m.t, err)
 	return reply.Exchange
 }
 
 func (m *manual) claim(id string) []wire.Task {
-	return m.exchange(id, wire.Exchange{Claims: []wire.Claim{{Type: "work", Max: 1}}}).Tasks
+	return m.exchange(id, protocol.Exchange{Claims: []protocol.Claim{{Type: "work", Max: 1}}}).Tasks
 }
 
 func (m *manual) accepts(report wire.Report) bool {
-	return m.exchange("", wire.Exchange{Reports: []wire.Report{report}}).Refused == nil
+	return m.exchange("", protocol.Exchange{Reports: []wire.Report{report}}).Refused == nil
 }
 
 func TestALateResultIsTakenWhileItsTaskWaitsForARate(t *testing.T) {

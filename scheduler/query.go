@@ -3,85 +3,82 @@ package scheduler
 import (
 	"cmp"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
+	"github.com/braidflow/braid/scheduler/internal/migration"
+	"github.com/braidflow/braid/scheduler/internal/run"
+	"github.com/braidflow/braid/scheduler/internal/turn"
+	"github.com/braidflow/braid/scheduler/internal/view"
 )
 
-// Served reports whether any worker takes the tasks of a type and ref.
-type Served func(taskType, ref string) bool
-
 // Query answers a read between batches. It changes nothing.
-func (c *Core) Query(query *wire.Query, served Served) (answer *wire.Answer, err error) {
+func (c *Core) Query(query *protocol.Query, served Served) (answer *protocol.Answer, err error) {
 	defer failure(&err)
-	answer = &wire.Answer{}
-	var refused *wire.Error
-	fault := contain(func() { refused = c.ask(query, served, answer) })
-	if refused = cmp.Or(fault, refused); refused != nil {
-		answer = &wire.Answer{Error: refused}
+	answer = &protocol.Answer{}
+	fault := turn.Contain(func() { c.ask(query, served, answer) })
+	if refused := cmp.Or(fault, answer.Error); refused != nil {
+		answer = &protocol.Answer{Error: refused}
 	}
 	c.flush()
 	return answer, nil
 }
 
-func (c *Core) ask(query *wire.Query, served Served, answer *wire.Answer) *wire.Error {
-	withRun := func(id string, read func(*run) *wire.Error) *wire.Error {
-		r, refused := c.readable(id)
-		if refused != nil {
-			return refused
+func (c *Core) ask(query *protocol.Query, served Served, answer *protocol.Answer) {
+	about := func(id string, describe func(*run.Run)) {
+		r, refused := c.runs.Read(id)
+		answer.Error = refused
+		if refused == nil {
+			describe(r)
 		}
-		return read(r)
 	}
 	switch {
 	case query.Run != nil:
-		return withRun(query.Run.ID, func(r *run) *wire.Error { answer.Run = r.view(query.Run.Brief); return nil })
+		about(query.Run.ID, func(r *run.Run) { answer.Run = view.Run(r, query.Run.Brief) })
 	case query.History != nil:
-		return withRun(query.History.Run, func(r *run) *wire.Error { answer.History = r.historyPage(query.History); return nil })
+		about(query.History.Run, func(r *run.Run) { answer.History = view.History(r, query.History) })
 	case query.Explain != "":
-		return withRun(query.Explain, func(r *run) *wire.Error { answer.Explanation = r.explain(served); return nil })
-	case query.Plan != nil:
-		return withRun(query.Plan.Run, func(r *run) *wire.Error {
-			m, refused := r.prepareMigration(query.Plan)
-			if refused == nil {
-				answer.Plan = m.plan()
-			}
-			return refused
-		})
+		about(query.Explain, func(r *run.Run) { answer.Explanation = view.Explain(r, c.slots, served) })
+	case query.Migration != nil:
+		about(query.Migration.Run, func(r *run.Run) { answer.Migration, answer.Error = c.describeMigration(r, query.Migration) })
 	case query.Runs != nil:
-		answer.Runs = c.listRuns(query.Runs)
-	case query.Flows:
-		answer.Flows = c.listFlows()
-	case query.Flow != nil:
-		_, version, refused := c.resolve(query.Flow.Flow, query.Flow.Version)
-		if refused != nil {
-			return refused
+		for _, r := range c.runs.List(query.Runs) {
+			answer.Runs = append(answer.Runs, view.Summary(r))
 		}
-		answer.Source = &wire.Source{Flow: c.flowView(query.Flow.Flow, true), Version: version, Source: c.source(query.Flow.Flow, version)}
-	case query.Streams != "":
-		answer.Streams = c.streamsOf(query.Streams)
-	case query.Draft != "":
-		if answer.Draft = c.draft(query.Draft); answer.Draft == nil {
-			return wire.Errorf(wire.NotFound, "the flow %.220q has no draft", query.Draft)
-		}
-	case query.Inbox != nil:
-		answer.Items = c.inbox(query.Inbox)
 	case query.Dead != nil:
-		answer.Dead = c.deadLetters(query.Dead)
+		for r, s := range c.runs.DeadLetters(query.Dead) {
+			answer.Dead = append(answer.Dead, view.DeadLetter(r, s))
+		}
+	case query.Flows:
+		answer.Flows = c.catalog.List()
+	case query.Flow != nil:
+		answer.Source, answer.Plan, answer.Error = c.catalog.Source(query.Flow)
+	case query.Draft != "":
+		answer.Draft, answer.Error = c.catalog.Draft(query.Draft)
+	case query.Streams != "":
+		answer.Streams = c.routes.Streams(query.Streams)
+	case query.Inbox != nil:
+		answer.Items = view.Inbox(c.state, c.runs, query.Inbox)
 	case query.Refusals != nil:
-		answer.Refusals = c.refusals(*query.Refusals)
+		answer.Refusals = c.refusals.List(*query.Refusals)
 	case query.Stats != nil:
-		answer.Stats = c.stats(*query.Stats)
+		answer.Stats = &wire.Stats{Queues: c.queues.List(), Minutes: c.stats.Minutes(*query.Stats)}
+		answer.Stats.OpenRuns, answer.Stats.DeadLetters = c.runs.Counts()
 	case query.Backlog != nil:
-		_, lines := c.linesFor(query.Backlog)
-		if priority, waiting := lines.mostUrgent(); waiting {
+		lines := c.queues.For(query.Backlog)
+		if priority, waiting := lines.MostUrgent(); waiting {
 			answer.Backlog = &priority
 		}
 	case query.Secrets != "":
-		place, ok := c.parseToken(query.Secrets)
-		if !ok {
-			return wire.Errorf(wire.NotFound, "no task has this token")
-		}
-		return withRun(place.Run, func(r *run) *wire.Error { answer.Secrets = secretsOf(r.peek(place.Step)); return nil })
+		answer.Secrets, answer.Error = c.desk.Secrets(query.Secrets)
 	default:
-		return wire.Errorf(wire.Invalid, "the query holds no question that this release knows")
+		answer.Error = wire.Errorf(wire.Invalid, "the query holds no question that this release knows")
 	}
-	return nil
+}
+
+func (c *Core) describeMigration(r *run.Run, command *wire.Command) (*wire.MigrationPlan, *wire.Error) {
+	checked, refused := migration.Check(r, c.catalog, command)
+	if refused != nil {
+		return nil, refused
+	}
+	return checked.Describe(), nil
 }

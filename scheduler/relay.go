@@ -3,76 +3,82 @@ package scheduler
 import (
 	"slices"
 
-	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/definitions/plan"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
+	"github.com/braidflow/braid/scheduler/internal/node/wait"
 	"github.com/braidflow/braid/scheduler/internal/record"
+	"github.com/braidflow/braid/scheduler/internal/run"
 )
 
 // To its users a called process is part of its caller, but it may be in another partition.
-// So a run answers with those that it has called, and wire.Relay goes on to them.
+// So a run answers with those that it has called, and protocol.Relay goes on to them.
 
 const maxRelayed = 1000
 
-func (c *Core) relay(entry string, command *wire.Command) *wire.Reply {
-	r, refused := c.readable(command.Run)
+func (c *Core) relay(relayed *protocol.Command) (*protocol.Onward, *wire.Error) {
+	command := &relayed.Command
+	r, refused := c.runs.Read(command.Run)
 	if refused != nil {
-		// The letter that starts a called run may still be on its way.
-		refused.Soon = command.Hop == wire.LaterHop
-		return &wire.Reply{Error: refused}
+		// The message that starts a called run may still be on its way.
+		refused.Soon = relayed.Hop == protocol.LaterHop
+		return nil, refused
 	}
-	if command.Hop == wire.LaterHop {
-		return r.relayed(entry, command)
+	if relayed.Hop == protocol.LaterHop {
+		return c.laterHop(r, command)
 	}
-	refused = c.command(entry, command)
-	if refused == nil || refused.Code == wire.TooLarge || r.hasElementFor(command) {
-		return &wire.Reply{Error: refused}
+	refused = c.command(command)
+	if refused == nil || refused.Code == wire.TooLarge || hasNodeFor(r, command) {
+		return nil, refused
 	}
-	reply := r.onward(wire.Onward{Refusal: refused})
-	if reply.Error == nil && reply.Onward.Called == nil {
-		return &wire.Reply{Error: refused}
+	next, tooMany := onward(r, protocol.Onward{Refusal: refused})
+	if next != nil && next.Called == nil {
+		return nil, refused
 	}
 	refused.Message += "; no process that it has called takes it either"
-	return reply
+	return next, tooMany
 }
 
-func (r *run) relayed(entry string, command *wire.Command) *wire.Reply {
-	if r.isOver() || !r.hasElementFor(command) {
-		return r.onward(wire.Onward{})
+func (c *Core) laterHop(r *run.Run, command *wire.Command) (*protocol.Onward, *wire.Error) {
+	if r.IsOver() || !hasNodeFor(r, command) {
+		return onward(r, protocol.Onward{})
 	}
-	var onlyOne bool
 	if command.Action == wire.Signal {
-		waiting := r.listeners(command.Name)
-		if waiting == nil {
-			return r.onward(wire.Onward{Keeps: true})
+		listeners := wait.Listeners(r, command.Name)
+		if len(listeners) == 0 {
+			return onward(r, protocol.Onward{Keeps: true})
 		}
-		onlyOne = r.flow.Form != definitions.BPMN || slices.ContainsFunc(waiting, r.awaitsMessage)
+		// Only a signal that is for all goes further.
+		delete(listeners, plan.ToAll)
+		if len(listeners) > 0 {
+			return nil, c.command(command)
+		}
 	}
-	refused := r.c.command(entry, command)
-	if onlyOne {
-		return &wire.Reply{Error: refused}
-	}
-	return r.onward(wire.Onward{Taken: refused == nil})
+	return onward(r, protocol.Onward{Taken: c.command(command) == nil})
 }
 
-func (r *run) hasElementFor(command *wire.Command) bool {
+func hasNodeFor(r *run.Run, command *wire.Command) bool {
 	if command.Action == wire.Fire {
-		return r.flow.Node(command.Name) != nil
+		return r.Plan.Node(command.Name) != nil
 	}
-	return slices.ContainsFunc(r.flow.Nodes, func(node *definitions.Node) bool { return r.answersTo(node, command.Name) })
+	return wait.Knows(r.Plan, command.Name)
 }
 
-func (r *run) onward(onward wire.Onward) *wire.Reply {
-	if r.flow.Form == definitions.BPMN && !r.status().Ended() {
-		for _, s := range r.liveWithin(r.peek(0)) {
-			if child := s.More().Child; child != "" && s.State == record.Waiting {
-				onward.Called = append(onward.Called, child)
-			}
+// onward completes an answer with the runs that a run has called.
+func onward(r *run.Run, answer protocol.Onward) (*protocol.Onward, *wire.Error) {
+	if r.Status.Ended() {
+		return &answer, nil
+	}
+	for _, s := range r.AllLive() {
+		if child := run.ChildOf(s).ID; child != "" && s.State == record.Waiting && r.Node(s).Relays {
+			answer.Called = append(answer.Called, child)
 		}
 	}
-	if len(onward.Called) > maxRelayed {
-		return refusal(wire.Conflict, "the run %s has called more than %d others, so nothing is passed on to them; use their own ids", r.id, maxRelayed)
+	if len(answer.Called) > maxRelayed {
+		const format = "the run %s has called more than %d others, so nothing is passed on to them; use their own ids"
+		return nil, wire.Errorf(wire.Conflict, format, r.ID, maxRelayed)
 	}
 	// Ids are in the order of time.
-	slices.Sort(onward.Called)
-	return &wire.Reply{Onward: &onward}
+	slices.Sort(answer.Called)
+	return &answer, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -24,8 +25,8 @@ var sights = map[string]func(*stage, request){
 	"refusals": (*stage).showRefusals, "versions": (*stage).showVersions,
 }
 
-func (s *stage) ask(query *wire.Query) *wire.Answer {
-	answer, err := s.Ask(wire.FlowPartition(s.flow), query)
+func (s *stage) ask(query *protocol.Query) *protocol.Answer {
+	answer, err := s.Ask(protocol.FlowPartition(s.flow), query)
 	require.NoError(s.t, err)
 	return answer
 }
@@ -62,7 +63,7 @@ func (s *stage) showRuns(r request) {
 				*bound = s.began.Add(s.duration(r.options[name]))
 			}
 		}
-		runs = s.ask(&wire.Query{Runs: filter}).Runs
+		runs = s.ask(&protocol.Query{Runs: filter}).Runs
 	}
 	for _, run := range runs {
 		s.printf("%s", words(s.since(run.Created), run.ID, run.Flow, fmt.Sprint("v", run.Version), string(run.Status), run.Key, run.Error))
@@ -72,10 +73,10 @@ func (s *stage) showRuns(r request) {
 // showHistory reads in pages of two, and checks them against one page.
 func (s *stage) showHistory(r request) {
 	query := &wire.HistoryQuery{Run: s.run(r.word(1)), Node: r.word(2), Page: wire.Page{Limit: 2}}
-	partition, _ := wire.RunPartition(query.Run)
-	var paged []wire.Happening
+	partition, _ := protocol.RunPartition(query.Run)
+	var paged []wire.HistoryEvent
 	for more := true; more; more = query.Cursor != "" {
-		answer, err := s.Ask(partition, &wire.Query{History: query})
+		answer, err := s.Ask(partition, &protocol.Query{History: query})
 		require.NoError(s.t, err)
 		paged, query.Cursor = append(paged, answer.History.Events...), answer.History.Next
 	}
@@ -103,21 +104,21 @@ func (s *stage) showExplanation(r request) {
 }
 
 func (s *stage) showPlan(r request) {
-	if answer, err := s.Ask(wire.FlowPartition(s.flow), &wire.Query{Plan: s.command(r)}); err != nil {
+	if answer, err := s.Ask(protocol.FlowPartition(s.flow), &protocol.Query{Migration: s.command(r)}); err != nil {
 		s.printf("%v", err)
 	} else {
-		s.printf("%+v", *answer.Plan)
+		s.printf("%+v", *answer.Migration)
 	}
 }
 
 // showLoad prints all that the flow's partition still holds open.
 func (s *stage) showLoad(request) {
-	stats, queued := s.ask(&wire.Query{Stats: new(0)}).Stats, 0
+	stats, queued := s.ask(&protocol.Query{Stats: new(0)}).Stats, 0
 	for _, queue := range stats.Queues {
 		queued += queue.Depth
 	}
 	s.printf("open=%d queued=%d running=%d timers=%t", stats.OpenRuns, queued, len(s.Open()), !s.NextTimer().IsZero())
-	letters := s.ask(&wire.Query{Dead: &wire.DeadFilter{}}).Dead
+	letters := s.ask(&protocol.Query{Dead: &wire.DeadFilter{}}).Dead
 	require.Len(s.t, letters, stats.DeadLetters)
 	for _, letter := range letters {
 		s.printf("dead: %s %s: %s", letter.Run, letter.Node, letter.Error)
@@ -144,7 +145,7 @@ func (s *stage) showRefusals(request) {
 }
 
 func (s *stage) showVersions(request) {
-	for _, change := range s.ask(&wire.Query{Flow: &wire.FlowQuery{Flow: s.flow}}).Source.Flow.Changes {
+	for _, change := range s.ask(&protocol.Query{Flow: &protocol.FlowQuery{Flow: s.flow}}).Source.Flow.Changes {
 		s.printf("%s %s", change.Type, change.Detail)
 	}
 }

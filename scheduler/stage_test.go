@@ -12,8 +12,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/braidflow/braid/definitions"
 	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/calendar"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/flowtest"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -110,7 +111,7 @@ func (s *stage) run(name string) string {
 }
 
 func (s *stage) duration(text string) time.Duration {
-	duration, err := definitions.ParseDuration(cmp.Or(text, "0"))
+	duration, err := calendar.ParseDuration(cmp.Or(text, "0"))
 	require.NoError(s.t, err)
 	return duration
 }
@@ -125,7 +126,7 @@ func (s *stage) change(r request, body string) (err error) {
 			s.printf("version %d%s", deployed[0].Version, unless(deployed[0].Created, ", unchanged"))
 		}
 	case "rollback", "disable", "enable":
-		request := wire.Switch{Flow: s.flow, Version: r.number("version")}
+		request := protocol.Switch{Flow: s.flow, Version: r.number("version")}
 		if verb != "rollback" {
 			request.Disabled = new(verb == "disable")
 		}
@@ -155,11 +156,11 @@ func (s *stage) change(r request, body string) (err error) {
 	case "archive":
 		s.Archive()
 	case "expire":
-		for n := range wire.Partitions {
-			_, err = s.Append(n, &wire.Entry{Expire: s.Now().Add(-s.duration(r.word(1)))})
+		for n := range protocol.Partitions {
+			_, err = s.Append(n, &protocol.Entry{Expire: s.Now().Add(-s.duration(r.word(1)))})
 		}
 	case "redrive":
-		reply, err := s.Append(wire.FlowPartition(s.flow), &wire.Entry{Redrive: &wire.DeadFilter{Flow: s.flow, Node: r.word(1)}})
+		reply, err := s.Append(protocol.FlowPartition(s.flow), &protocol.Entry{Redrive: &wire.DeadFilter{Flow: s.flow, Node: r.word(1)}})
 		require.NoError(s.t, err)
 		s.printf("%d retried", reply.Count)
 	default:

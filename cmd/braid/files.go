@@ -11,6 +11,7 @@ import (
 	"github.com/braidflow/braid/cmd/braid/internal/terminal"
 	"github.com/braidflow/braid/definitions"
 	"github.com/braidflow/braid/definitions/load"
+	"github.com/braidflow/braid/definitions/plan"
 )
 
 // mediaTypes holds the extensions of flow files.
@@ -81,7 +82,7 @@ func isFolder(path string) bool {
 type flowFile struct {
 	path   string
 	source []byte
-	flows  []*definitions.Flow
+	flows  []*plan.Flow
 }
 
 func loadFile(path string) (file flowFile, err error) {

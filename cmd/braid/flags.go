@@ -14,8 +14,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/braidflow/braid/definitions"
-	"github.com/braidflow/braid/definitions/expression"
-	"github.com/braidflow/braid/definitions/load"
+	"github.com/braidflow/braid/internal/calendar"
+	"github.com/braidflow/braid/internal/compiler"
+	"github.com/braidflow/braid/internal/jsonvalue"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -87,7 +88,7 @@ func (d *duration) String() string {
 }
 
 func (d *duration) Set(text string) error {
-	value, err := definitions.ParseDuration(text)
+	value, err := calendar.ParseDuration(text)
 	// The engine would take zero for its default, which is neither "none" nor "for ever".
 	if err == nil && value == 0 && *d != 0 {
 		return errors.New("it must be more than zero")
@@ -122,8 +123,8 @@ func (m *moment) Type() string   { return "time" }
 func (m *moment) String() string { return string(*m) }
 
 func (m *moment) Set(text string) error {
-	at, err := definitions.ParseTime(text)
-	if ago, notDuration := definitions.ParseDuration(text); notDuration == nil {
+	at, err := calendar.ParseTime(text)
+	if ago, notDuration := calendar.ParseDuration(text); notDuration == nil {
 		at, err = time.Now().Add(-ago), nil
 	}
 	*m = moment(at.Format(time.RFC3339Nano))
@@ -159,9 +160,9 @@ func readJSON(what, argument string) (wire.JSON, error) {
 	}
 	text := argument
 	if path, isFile := strings.CutPrefix(argument, "@"); isFile || argument == "-" {
-		data, err := readFile(path, expression.MaxAssembled)
+		data, err := readFile(path, jsonvalue.MaxAssembled)
 		if err == nil {
-			text, err = load.Text(data)
+			text, err = compiler.Text(data)
 		}
 		if err != nil {
 			return nil, inFile(path, err)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -44,7 +45,7 @@ func (r *rehearsal) remedy(run string, wait wire.Wait) []string {
 	switch wait.Reason {
 	case "no_worker":
 		nats := "BRAID_NATS=" + r.natsURL()
-		if namespace := r.engine.Link().Namespace; namespace != wire.DefaultNamespace {
+		if namespace := r.engine.Link().Namespace; namespace != protocol.DefaultNamespace {
 			nats += " BRAID_NAMESPACE=" + string(namespace)
 		}
 		return []string{

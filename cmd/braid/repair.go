@@ -65,7 +65,7 @@ func (a *app) migrateCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) showPlan(plan *wire.Plan) {
+func (a *app) showPlan(plan *wire.MigrationPlan) {
 	a.out.Linef("from version %d to version %d; nothing was changed", plan.From, plan.To)
 	var rows [][]string
 	for _, old := range slices.Sorted(maps.Keys(plan.Kept)) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/definitions/plan"
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/engine"
@@ -69,7 +69,7 @@ It exits 0 only if the run completed. While the run waits for a worker, a signal
 }
 
 // loadRun returns the files to deploy, and the flow of the first that is to be run.
-func loadRun(paths []string, id string) ([]flowFile, *definitions.Flow, error) {
+func loadRun(paths []string, id string) ([]flowFile, *plan.Flow, error) {
 	if isFolder(paths[0]) {
 		return nil, nil, fmt.Errorf("%s is a folder; name the file to run first", paths[0])
 	}
@@ -89,9 +89,9 @@ type rehearsal struct {
 }
 
 // run returns the run as it was last seen, and an error unless it completed.
-func (r *rehearsal) run(ctx context.Context, flow *definitions.Flow, input wire.JSON, timeout time.Duration) (*wire.Run, error) {
+func (r *rehearsal) run(ctx context.Context, flow *plan.Flow, input wire.JSON, timeout time.Duration) (*wire.Run, error) {
 	// One run was asked for, so a schedule or a user's stream must not start others.
-	if slices.ContainsFunc(flow.Triggers, func(t *definitions.Trigger) bool { return t.Schedule != nil || t.Stream != "" }) {
+	if slices.ContainsFunc(flow.Triggers, func(t *plan.Trigger) bool { return t.Schedule != nil || t.Stream != "" }) {
 		if _, err := r.engine.Disable(ctx, flow.ID); err != nil {
 			return nil, err
 		}

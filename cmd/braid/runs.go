@@ -77,7 +77,7 @@ func (a *app) showRun(run *wire.Run) {
 func (a *app) historyCommand() *cobra.Command {
 	var node string
 	cmd := a.query("history RUN", "List all that happened to a run", func(s *session, args []string) error {
-		whole := wire.History{Events: []wire.Happening{}}
+		whole := wire.History{Events: []wire.HistoryEvent{}}
 		for cursor, more := "", true; more; more = cursor != "" {
 			var part wire.History
 			if _, err := s.Do(s.ctx, remote.Get(url.Values{"node": {node}, "cursor": {cursor}}, "runs", args[0], "history"), &part); err != nil {
@@ -89,7 +89,7 @@ func (a *app) historyCommand() *cobra.Command {
 			s.out.JSON(whole)
 			return nil
 		}
-		list(s, "history", whole.Events, "", []string{"TIME", "WHAT", "NODE", "ATTEMPT", "BY", "DETAIL"}, func(h wire.Happening) []string {
+		list(s, "history", whole.Events, "", []string{"TIME", "WHAT", "NODE", "ATTEMPT", "BY", "DETAIL"}, func(h wire.HistoryEvent) []string {
 			detail := join("; ", h.Detail, labelled("child", h.Child), labelled("input", value(h.Input)), labelled("output", value(h.Output)), h.Error)
 			return []string{h.Time.Local().Format("2006-01-02 15:04:05.000"), h.Type, itemOf(h.Node, h.Item), count(h.Attempt), cmp.Or(h.Actor, h.Worker), detail}
 		})

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
-	"github.com/braidflow/braid/definitions"
 	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/names"
 	"github.com/braidflow/braid/runtime/api"
 	"github.com/braidflow/braid/runtime/engine"
 )
@@ -78,7 +78,7 @@ SIGTERM or Ctrl-C lets running tasks finish; a second one stops at once.`
 func (c *serverConfig) takeRoles(roles []string) error {
 	for i, role := range roles {
 		if roles[i] = strings.TrimSpace(role); !slices.Contains(allRoles, roles[i]) {
-			return fmt.Errorf("the roles are %s, not %q%s", strings.Join(allRoles, ", "), role, definitions.Suggest(role, allRoles))
+			return fmt.Errorf("the roles are %s, not %q%s", strings.Join(allRoles, ", "), role, names.Suggest(role, allRoles))
 		}
 	}
 	if len(roles) == 0 {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/braidflow/braid/cmd/braid/internal/remote"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -32,7 +33,7 @@ func (a *app) statusCommand() *cobra.Command {
 func describeWork(member wire.Member) string {
 	var parts []string
 	if member.Role == wire.RoleScheduler {
-		parts = append(parts, fmt.Sprintf("%d of %d partitions", len(member.Partitions), wire.Partitions))
+		parts = append(parts, fmt.Sprintf("%d of %d partitions", len(member.Partitions), protocol.Partitions))
 	}
 	for _, pool := range member.Pools {
 		parts = append(parts, fmt.Sprintf("%s: %d of %d slots busy", join(" ", pool.Type, strings.Join(pool.Refs, ",")), pool.Busy, pool.Slots))

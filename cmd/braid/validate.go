@@ -7,8 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/braidflow/braid/cmd/braid/internal/diagram"
 	"github.com/braidflow/braid/definitions"
-	"github.com/braidflow/braid/definitions/diagram"
+	"github.com/braidflow/braid/definitions/plan"
+	"github.com/braidflow/braid/internal/names"
 )
 
 // A verdict is what validate says of one file.
@@ -67,7 +69,7 @@ func judge(file flowFile, err error) verdict {
 func (a *app) graphCommand() *cobra.Command {
 	var format, id string
 	cmd := newCommand("graph FILE", "Print a flow as a Mermaid or DOT diagram", func(_ *cobra.Command, args []string) error {
-		draw := map[string]func(*definitions.Flow) string{"mermaid": diagram.Mermaid, "dot": diagram.DOT}[strings.ToLower(format)]
+		draw := map[string]func(*plan.Flow) string{"mermaid": diagram.Mermaid, "dot": diagram.DOT}[strings.ToLower(format)]
 		if draw == nil {
 			return fmt.Errorf("--format is mermaid or dot, not %q", format)
 		}
@@ -90,7 +92,7 @@ func pickFlag(cmd *cobra.Command, id *string) {
 	cmd.Flags().StringVar(id, "flow", "", "which flow, in a BPMN file that holds several (default: the first)")
 }
 
-func (f flowFile) pick(id string) (*definitions.Flow, error) {
+func (f flowFile) pick(id string) (*plan.Flow, error) {
 	var ids []string
 	for _, flow := range f.flows {
 		if id == "" || id == flow.ID {
@@ -98,5 +100,5 @@ func (f flowFile) pick(id string) (*definitions.Flow, error) {
 		}
 		ids = append(ids, flow.ID)
 	}
-	return nil, fmt.Errorf("%s does not define the flow %q%s", f.path, id, definitions.Suggest(id, ids))
+	return nil, fmt.Errorf("%s does not define the flow %q%s", f.path, id, names.Suggest(id, ids))
 }

@@ -1,3 +1,4 @@
+// Package flowfile lets Go programs write flow files.
 package flowfile
 
 import "encoding/json"

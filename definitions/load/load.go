@@ -1,48 +1,10 @@
-// Package load reads a file of any form into flows. The CLI, the API and the scheduler all validate through it.
+// Package load checks and compiles flow files, as a deploy does.
 package load
 
 import (
-	"fmt"
-	"strings"
-
-	"github.com/braidflow/braid/definitions"
-	"github.com/braidflow/braid/definitions/bpmn"
-	"github.com/braidflow/braid/definitions/flowfile"
+	"github.com/braidflow/braid/definitions/plan"
+	"github.com/braidflow/braid/internal/compiler"
 )
 
-// Flows compiles a file. Its error is a definitions.Faults.
-func Flows(source []byte) ([]*definitions.Flow, error) {
-	if len(source) > definitions.MaxFileSize {
-		return nil, wholeFile("the file is larger than %d MiB", definitions.MaxFileSize>>20)
-	}
-	text, err := Text(source)
-	if err != nil {
-		return nil, err
-	}
-	if strings.HasPrefix(strings.TrimSpace(text), "<") {
-		return bpmn.Parse(text)
-	}
-	flow, err := flowfile.Parse(text)
-	if err != nil {
-		return nil, err
-	}
-	return []*definitions.Flow{flow}, nil
-}
-
-// Flow compiles a file, and returns the flow in it that has an id.
-func Flow(id string, source []byte) (*definitions.Flow, error) {
-	flows, err := Flows(source)
-	if err != nil {
-		return nil, err
-	}
-	for _, flow := range flows {
-		if flow.ID == id {
-			return flow, nil
-		}
-	}
-	return nil, wholeFile("the file does not define the flow %q", id)
-}
-
-func wholeFile(format string, args ...any) error {
-	return definitions.Faults{{Line: 1, Column: 1, Message: fmt.Sprintf(format, args...)}}
-}
+// Flows compiles a file of any form. Its error is a definitions.Faults.
+func Flows(source []byte) ([]*plan.Flow, error) { return compiler.Flows(source) }

@@ -10,6 +10,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 
+	"github.com/braidflow/braid/internal/compiler"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/engine"
@@ -168,12 +170,17 @@ func TestEventsOnTheirWayKeepATriggerThatIsTakenAway(t *testing.T) {
 			}
 			r.publish("order", strconv.Itoa(backlog), nil)
 			// This deploy is as one from before the events, with the router far behind and its other stream since deleted.
-			_, err = r.Link().Append(r.ctx, wire.FlowPartition("f"), &wire.Entry{Deploy: &wire.Deploy{Flow: "f", Source: []byte(source)}})
+			flow, err := compiler.Flow("f", []byte(source))
+			r.must(err)
+			deploy := &protocol.Deploy{Flow: "f", Source: []byte(source)}
+			deploy.Plan, err = flow.Encode()
+			r.must(err)
+			_, err = r.Link().Append(r.ctx, protocol.FlowPartition("f"), &protocol.Entry{Deploy: deploy})
 			r.must(err)
 			takeAway(r)
 			require.Equal(t, 1, r.MustGet(r.awaitRuns("f", 1)[0]).Version)
 			testbed.Eventually(t, "the streams are no longer read", func() bool {
-				answer, err := r.Link().Ask(r.ctx, wire.FlowPartition("f"), &wire.Query{Streams: "f"})
+				answer, err := r.Link().Ask(r.ctx, protocol.FlowPartition("f"), &protocol.Query{Streams: "f"})
 				return err == nil && answer.Streams == nil
 			})
 		})

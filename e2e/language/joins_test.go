@@ -7,6 +7,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/wire"
@@ -47,8 +48,8 @@ nodes:
 func TestLeavesThatEndTogetherEndTheRunOnce(t *testing.T) {
 	onBothStores(t, func(t *testing.T, r *rig) {
 		id := r.launch(`{flow: f, nodes: {a: {type: manual, ref: a}, b: {type: manual, ref: b}}}`)
-		both := &wire.Exchange{Reports: []wire.Report{{Token: r.take("a").Token}, {Token: r.take("b").Token}}}
-		_, err := r.Link().Append(r.ctx, wire.FlowPartition("f"), &wire.Entry{Exchange: both})
+		both := &protocol.Exchange{Reports: []wire.Report{{Token: r.take("a").Token}, {Token: r.take("b").Token}}}
+		_, err := r.Link().Append(r.ctx, protocol.FlowPartition("f"), &protocol.Entry{Exchange: both})
 		r.must(err)
 		r.MustEnd(id, wire.Completed)
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -24,7 +25,7 @@ func (r *rig) repair(act func(context.Context) error) {
 }
 
 // requireActs requires all that the operator did in a history.
-func (r *rig) requireActs(history []wire.Happening, want ...string) {
+func (r *rig) requireActs(history []wire.HistoryEvent, want ...string) {
 	r.t.Helper()
 	var acts []string
 	for _, happening := range history {
@@ -67,7 +68,7 @@ func TestCancel(t *testing.T) {
 		r.MustEnd(id, wire.Cancelled)
 		require.ErrorIs(t, r.Complete(r.ctx, running.Token, nil), wire.Conflict)
 		r.refuses(r.Retry(r.ctx, id), wire.Conflict, "the run is cancelled")
-		r.refuses(r.Cancel(r.ctx, wire.NewRunID("f")), wire.NotFound, "run")
+		r.refuses(r.Cancel(r.ctx, protocol.NewRunID("f")), wire.NotFound, "run")
 		r.requireActs(r.history(id, ""), "run.cancel")
 	})
 }
@@ -162,7 +163,7 @@ nodes:
 		mapping := map[string]string{"before": "first"}
 		plan, err := r.PlanMigration(r.ctx, id, 2, mapping)
 		r.must(err)
-		require.Equal(t, &wire.Plan{
+		require.Equal(t, &wire.MigrationPlan{
 			From: 1, To: 2, Kept: map[string]string{"before": "first", "middle": "middle"}, Dropped: []string{"after"}, Added: []string{"added"},
 		}, plan)
 		require.Equal(t, 1, r.MustGet(id).Version)

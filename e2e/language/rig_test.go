@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/engine"
@@ -148,12 +149,12 @@ func (r *rig) awaitRouted(flow string) {
 	events, err := r.Link().JetStream.Stream(r.ctx, r.Link().Namespace.EventStream())
 	r.must(err)
 	testbed.Eventually(r.t, "the events are routed", func() bool {
-		answer, err := r.Link().Ask(r.ctx, wire.FlowPartition(flow), &wire.Query{Routed: true})
+		answer, err := r.Link().Ask(r.ctx, protocol.FlowPartition(flow), &protocol.Query{Routed: true})
 		return err == nil && *answer.Routed >= events.CachedInfo().State.LastSeq
 	})
 }
 
-func (r *rig) history(run, node string) []wire.Happening {
+func (r *rig) history(run, node string) []wire.HistoryEvent {
 	r.t.Helper()
 	page, err := r.History(r.ctx, wire.HistoryQuery{Run: run, Node: node})
 	r.must(err)

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/engine"
@@ -148,7 +149,7 @@ func BenchmarkTimersDueAtOnce(b *testing.B) {
 
 func (r *rig) awaitOpenRuns(flow string, count int) {
 	testbed.Eventually(r.t, "the other runs have ended", func() bool {
-		stats, err := r.Link().Ask(r.ctx, wire.FlowPartition(flow), &wire.Query{Stats: new(0)})
+		stats, err := r.Link().Ask(r.ctx, protocol.FlowPartition(flow), &protocol.Query{Stats: new(0)})
 		return err == nil && stats.Stats.OpenRuns == count
 	})
 }

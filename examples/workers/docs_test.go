@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/braidflow/braid/executors/connections"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/engine"
 	"github.com/braidflow/braid/runtime/wire"
@@ -37,7 +38,7 @@ func save(t *testing.T, name string, content []byte) string {
 
 func TestTheProtocolsExamplesAreRealMessages(t *testing.T) {
 	for _, example := range blocks(t, "protocol.md", "json", "") {
-		kinds := []any{&wire.Entry{}, &wire.Reply{}, &wire.Query{}, &wire.Member{}, &wire.Lifecycle{}, &[]wire.ReadyTask{}}
+		kinds := []any{&protocol.Entry{}, &protocol.Reply{}, &protocol.Query{}, &wire.Member{}, &wire.Lifecycle{}, &[]protocol.ReadyTask{}}
 		require.True(t, slices.ContainsFunc(kinds, func(message any) bool {
 			decoder := json.NewDecoder(bytes.NewReader(example))
 			decoder.DisallowUnknownFields()

@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -17,7 +18,7 @@ import (
 // HeaderCallbackSubject names, on a callback's message, the subject that takes the report.
 const HeaderCallbackSubject = "Braid-Callback-Subject"
 
-func callbackSubject(namespace wire.Namespace) string { return string(namespace) + ".callbacks" }
+func callbackSubject(namespace protocol.Namespace) string { return string(namespace) + ".callbacks" }
 
 // ListenForCallbacks takes the reports that services send over NATS, until stop is called.
 // A request {token, output} or {token, error, permanent} is answered {} once it is stored, or else {error: {code, message}}.
@@ -28,7 +29,7 @@ func ListenForCallbacks(l *link.Link) (stop func() error, err error) {
 		slots <- struct{}{}
 		go func() {
 			defer func() { <-slots }()
-			var answer wire.Reply
+			var answer protocol.Reply
 			if err := report(ctx, l, msg.Data); err != nil && !errors.As(err, &answer.Error) {
 				answer.Error = wire.Errorf(wire.Unavailable, "%v", err)
 			}
@@ -56,7 +57,7 @@ func report(ctx context.Context, l *link.Link, data []byte) error {
 	if err := json.Unmarshal(data, &given); err != nil || !utf8.Valid(data) {
 		return wire.Errorf(wire.Invalid, "a report is a JSON object with a token, and an output or an error's text")
 	}
-	partition, ok := wire.RunPartition(given.Token)
+	partition, ok := protocol.RunPartition(given.Token)
 	if !ok {
 		return wire.Errorf(wire.NotFound, "no task has this token")
 	}
@@ -69,7 +70,7 @@ func report(ctx context.Context, l *link.Link, data []byte) error {
 		reason := cmp.Or(executors.Redact(*given.Error), "the service gave no reason")
 		outcome = wire.Report{Token: given.Token, Error: reason, Code: executors.Redact(given.Code), Permanent: given.Permanent}
 	}
-	reply, err := l.Append(ctx, partition, &wire.Entry{Exchange: &wire.Exchange{Reports: []wire.Report{outcome}}})
+	reply, err := l.Append(ctx, partition, &protocol.Entry{Exchange: &protocol.Exchange{Reports: []wire.Report{outcome}}})
 	if err != nil {
 		return err
 	}

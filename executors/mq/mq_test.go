@@ -12,6 +12,7 @@ import (
 
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/executors/mq"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/engine"
 	"github.com/braidflow/braid/runtime/wire"
@@ -159,7 +160,7 @@ func TestRunDataCannotReachBraidsOwnSubjects(t *testing.T) {
 		}
 	}
 	refused("a", map[string]string{"Nats-Trace-Dest": "b"}, "would instruct the NATS server")
-	refused("a", map[string]string{wire.HeaderParts: "1"}, "Braid's own")
+	refused("a", map[string]string{protocol.HeaderParts: "1"}, "Braid's own")
 }
 
 func TestANodeCanPublishAnEvent(t *testing.T) {

@@ -19,8 +19,8 @@ import (
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/executors/connections"
 	"github.com/braidflow/braid/executors/internal/call"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/link"
-	"github.com/braidflow/braid/runtime/wire"
 )
 
 // ackPatience ends the wait when only a plain subscriber listens, which never acknowledges.
@@ -32,7 +32,7 @@ var (
 )
 
 // DialNATS connects to the server of a named connection.
-func DialNATS(c *connections.Connection, namespace wire.Namespace) (*link.Link, error) {
+func DialNATS(c *connections.Connection, namespace protocol.Namespace) (*link.Link, error) {
 	options := []nats.Option{nats.UserInfo(c.Username, c.Password), nats.Token(c.Token)}
 	if c.CredentialsFile != "" {
 		options = append(options, nats.UserCredentials(c.CredentialsFile))
@@ -45,13 +45,13 @@ func DialNATS(c *connections.Connection, namespace wire.Namespace) (*link.Link, 
 
 // NATS returns the target of a named connection. It connects when it is first used.
 // The server may be Braid's own under another name, so the subjects of the namespace are refused there too.
-func NATS(connection *connections.Connection, namespace wire.Namespace) Target {
+func NATS(connection *connections.Connection, namespace protocol.Namespace) Target {
 	return &namedServer{connection: connection, namespace: namespace}
 }
 
 type namedServer struct {
 	connection *connections.Connection
-	namespace  wire.Namespace
+	namespace  protocol.Namespace
 	mutex      sync.Mutex
 	link       *link.Link
 }
@@ -199,7 +199,7 @@ func (s natsServer) prepare(ctx context.Context, message *Message) (msg *nats.Ms
 	return msg, nil
 }
 
-func checkSubject(subject string, namespace wire.Namespace) error {
+func checkSubject(subject string, namespace protocol.Namespace) error {
 	// A longer line makes the server drop the connection.
 	const maxSubject = 2048
 	tokens := strings.Split(subject, ".")
@@ -212,7 +212,7 @@ func checkSubject(subject string, namespace wire.Namespace) error {
 		return call.Invalid("a subject is words joined by dots, with no spaces or wildcards")
 	case subject[0] == '$' || slices.Contains([]string{"_INBOX", "_R_", "_GR_"}, tokens[0]):
 		return call.Invalid("the subject is the NATS server's own")
-	case (tokens[0] == string(namespace) || tokens[0] == string(wire.DefaultNamespace)) && (len(tokens) < 3 || tokens[1] != "events"):
+	case (tokens[0] == string(namespace) || tokens[0] == string(protocol.DefaultNamespace)) && (len(tokens) < 3 || tokens[1] != "events"):
 		return call.Invalid("the subject is Braid's own; under %s, a node may publish only to %[1]s.events.NAME", tokens[0])
 	}
 	return nil

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/braidflow/braid/definitions"
 	"github.com/braidflow/braid/definitions/load"
+	"github.com/braidflow/braid/definitions/plan"
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/engine"
@@ -47,7 +47,7 @@ type Result struct {
 type bench struct {
 	Config
 	*engine.Engine
-	flow *definitions.Flow
+	flow *plan.Flow
 	// executed is counted by the handler, and completed by the scheduler.
 	executed, completed atomic.Int64
 }
@@ -97,7 +97,7 @@ func (b *bench) engineConfig() engine.Config {
 	config := b.Config.Engine
 	config.Throwaway, config.Executors = true, map[string]executors.Executor{}
 	for _, node := range b.flow.Nodes {
-		if node.Kind == definitions.Task {
+		if node.Kind == plan.Task {
 			config.Executors[node.Type] = executors.Func(func(context.Context, *executors.Task) (any, error) {
 				b.executed.Add(1)
 				return 1, nil

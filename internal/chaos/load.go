@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/braidflow/braid/internal/process"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -49,7 +50,7 @@ var predecessors = map[string][]string{
 type load struct {
 	*client.Client
 	fail                      func(error)
-	parents, children, probes [wire.Partitions]string
+	parents, children, probes [protocol.Partitions]string
 
 	jobs     int
 	starting sync.WaitGroup
@@ -57,10 +58,10 @@ type load struct {
 }
 
 // onePerPartition names flows that begin with a prefix.
-func onePerPartition(prefix string) (flows [wire.Partitions]string) {
+func onePerPartition(prefix string) (flows [protocol.Partitions]string) {
 	for i, left := 0, len(flows); left > 0; i++ {
-		if flow := fmt.Sprint(prefix, "-", i); flows[wire.FlowPartition(flow)] == "" {
-			flows[wire.FlowPartition(flow)], left = flow, left-1
+		if flow := fmt.Sprint(prefix, "-", i); flows[protocol.FlowPartition(flow)] == "" {
+			flows[protocol.FlowPartition(flow)], left = flow, left-1
 		}
 	}
 	return flows
@@ -68,8 +69,8 @@ func onePerPartition(prefix string) (flows [wire.Partitions]string) {
 
 func newLoad(ctx context.Context, c *client.Client, fail func(error)) (*load, error) {
 	l := &load{Client: c, fail: fail, parents: onePerPartition("job"), children: onePerPartition("child"), probes: onePerPartition("probe")}
-	for n := range wire.Partitions {
-		elsewhere := l.children[(n+1)%wire.Partitions]
+	for n := range protocol.Partitions {
+		elsewhere := l.children[(n+1)%protocol.Partitions]
 		for _, source := range []string{fmt.Sprintf(childFlow, elsewhere), fmt.Sprintf(parentFlow, l.parents[n], elsewhere), fmt.Sprintf(probeFlow, l.probes[n])} {
 			if _, err := c.Deploy(ctx, []byte(source)); err != nil {
 				return nil, err
@@ -95,7 +96,7 @@ func (l *load) spread(ctx context.Context, upTo int, period time.Duration) {
 
 // start begins half the jobs with an event, and the others with a request and then a signal.
 func (l *load) start(ctx context.Context, job int) error {
-	flow, gated := l.parents[job/2%wire.Partitions], job%2 == 0
+	flow, gated := l.parents[job/2%protocol.Partitions], job%2 == 0
 	input := map[string]any{"job": job, "gated": gated}
 	ctx = client.WithIdempotencyKey(ctx, strconv.Itoa(job))
 	if !gated {
@@ -136,7 +137,7 @@ func (l *load) probe(ctx context.Context) error {
 			defer stop()
 			for began := true; began; began = process.Pause(probing, interval) == nil {
 				go func() {
-					reply, err := l.Link().Append(probing, n, &wire.Entry{Starts: []wire.Start{{Run: wire.NewRunID(flow), Flow: flow}}})
+					reply, err := l.Link().Append(probing, n, &protocol.Entry{Starts: []wire.Start{{Run: protocol.NewRunID(flow), Flow: flow}}})
 					if err == nil && reply.Starts[0].Error == nil {
 						stop()
 					}

@@ -13,9 +13,9 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/braidflow/braid/definitions"
-	"github.com/braidflow/braid/definitions/load"
 	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/compiler"
+	"github.com/braidflow/braid/internal/names"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -110,7 +110,7 @@ func LoadAccess(path string) (access Access, err error) {
 var yamlDetail = regexp.MustCompile(" ?`[^`]*`| in type api\\.\\w+|api\\.")
 
 func (a *Access) parse(data []byte) error {
-	source, err := load.Text(data)
+	source, err := compiler.Text(data)
 	if err != nil {
 		return err
 	}
@@ -174,7 +174,7 @@ func (a Access) index() (*gate, error) {
 		}
 	}
 	for i, hook := range a.Webhooks {
-		err := errors.Join(definitions.CheckEventName(hook.Event, false), hook.prepare())
+		err := errors.Join(names.CheckEventName(hook.Event, false), hook.prepare())
 		if err == nil && g.webhooks[hook.Event] != nil {
 			err = errors.New("the event has a webhook already")
 		}

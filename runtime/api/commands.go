@@ -97,7 +97,7 @@ func (m migrated) MarshalJSON() ([]byte, error) { return json.Marshal(m.either) 
 
 func (migrated) Schema(schemas huma.Registry) *huma.Schema {
 	return &huma.Schema{OneOf: []*huma.Schema{
-		schemas.Schema(reflect.TypeFor[wire.Run](), true, ""), schemas.Schema(reflect.TypeFor[wire.Plan](), true, ""),
+		schemas.Schema(reflect.TypeFor[wire.Run](), true, ""), schemas.Schema(reflect.TypeFor[wire.MigrationPlan](), true, ""),
 	}}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/braidflow/braid/definitions"
 	"github.com/braidflow/braid/definitions/load"
+	"github.com/braidflow/braid/internal/compiler"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -136,20 +137,20 @@ type versionParams struct {
 }
 
 type flowVersion struct {
-	Flow     string           `json:"flow"`
-	Name     string           `json:"name,omitempty"`
-	Version  int              `json:"version" doc:"The version that source and graph show."`
-	Live     int              `json:"live"`
-	Disabled bool             `json:"disabled"`
-	Draft    bool             `json:"draft"`
-	Versions []wire.Version   `json:"versions"`
-	Changes  []wire.Happening `json:"changes"`
-	Source   string           `json:"source"`
-	Graph    *graph           `json:"graph"`
+	Flow     string              `json:"flow"`
+	Name     string              `json:"name,omitempty"`
+	Version  int                 `json:"version" doc:"The version that source and graph show."`
+	Live     int                 `json:"live"`
+	Disabled bool                `json:"disabled"`
+	Draft    bool                `json:"draft"`
+	Versions []wire.Version      `json:"versions"`
+	Changes  []wire.HistoryEvent `json:"changes"`
+	Source   string              `json:"source"`
+	Graph    *graph              `json:"graph"`
 }
 
 func (s *Server) getFlow(c *call, params *versionParams) (*flowVersion, error) {
-	stored, err := s.client.Flow(c, params.Flow, params.Version)
+	flow, stored, err := s.client.Definition(c, params.Flow, params.Version)
 	if err != nil {
 		return nil, err
 	}
@@ -158,15 +159,9 @@ func (s *Server) getFlow(c *call, params *versionParams) (*flowVersion, error) {
 		Flow: about.Flow, Name: about.Name, Version: stored.Version, Live: about.Version, Disabled: about.Disabled, Draft: about.Draft,
 		Versions: list(about.Versions), Changes: list(about.Changes),
 	}
-	return reply, s.compile(c, func() error {
-		flow, err := load.Flow(params.Flow, stored.Source)
-		if err != nil {
-			return err
-		}
-		reply.Graph = graphOf(flow)
-		reply.Source, err = load.Text(stored.Source)
-		return err
-	})
+	reply.Graph = graphOf(flow)
+	reply.Source, err = compiler.Text(stored.Source)
+	return reply, err
 }
 
 // list makes an empty list [] in JSON, and not null.

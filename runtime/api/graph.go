@@ -4,21 +4,21 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/braidflow/braid/definitions"
-	"github.com/braidflow/braid/definitions/expression"
+	"github.com/braidflow/braid/definitions/plan"
+	"github.com/braidflow/braid/internal/jsonvalue"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
 // A graph is what it takes to draw a flow, and to offer its inputs and signals.
 type graph struct {
-	Flow        string           `json:"flow"`
-	Name        string           `json:"name,omitempty"`
-	Description string           `json:"description,omitempty"`
-	Form        definitions.Form `json:"form" enum:"dag,state_machine,bpmn"`
-	Inputs      []wire.Field     `json:"inputs"`
-	Signals     []string         `json:"signals"`
-	Nodes       []graphNode      `json:"nodes"`
-	Edges       []graphEdge      `json:"edges"`
+	Flow        string       `json:"flow"`
+	Name        string       `json:"name,omitempty"`
+	Description string       `json:"description,omitempty"`
+	Form        plan.Form    `json:"form" enum:"dag,state_machine,bpmn"`
+	Inputs      []wire.Field `json:"inputs"`
+	Signals     []string     `json:"signals"`
+	Nodes       []graphNode  `json:"nodes"`
+	Edges       []graphEdge  `json:"edges"`
 }
 
 type graphNode struct {
@@ -40,18 +40,15 @@ type graphEdge struct {
 	Kind  string `json:"kind" enum:"flow,transition,guard,boundary,repeat"`
 }
 
-func graphOf(flow *definitions.Flow) *graph {
-	g := &graph{Flow: flow.ID, Name: flow.Name, Description: flow.Description, Form: flow.Form, Inputs: []wire.Field{}, Signals: []string{}, Edges: []graphEdge{}}
-	for _, field := range flow.Inputs {
-		g.Inputs = append(g.Inputs, fieldOf(field))
-	}
+func graphOf(flow *plan.Flow) *graph {
+	g := &graph{Flow: flow.ID, Name: flow.Name, Description: flow.Description, Form: flow.Form, Inputs: jsonvalue.Shown(flow.Inputs), Signals: []string{}, Edges: []graphEdge{}}
 	for _, node := range flow.Nodes {
 		drawn := graphNode{
 			ID: node.ID, Name: node.Name, Type: node.Type, Line: node.Line, Foreach: node.Foreach != nil,
 			Parent: idOf(node.Parent), Host: idOf(node.Host), Undoes: idOf(node.Undoes),
 		}
-		if ref, fixed := node.Ref.(expression.Constant); fixed {
-			drawn.Ref, _ = ref.Value.(string)
+		if node.Ref.Is(plan.Text) {
+			drawn.Ref = node.Ref.Text
 		}
 		if node.Listen != nil && node.Listen.Signal != "" {
 			g.Signals = append(g.Signals, node.Listen.Signal)
@@ -63,14 +60,14 @@ func graphOf(flow *definitions.Flow) *graph {
 	return g
 }
 
-func idOf(node *definitions.Node) string {
+func idOf(node *plan.Node) string {
 	if node == nil {
 		return ""
 	}
 	return node.ID
 }
 
-func edgesFrom(node *definitions.Node) (edges []graphEdge) {
+func edgesFrom(node *plan.Node) (edges []graphEdge) {
 	for _, edge := range node.Out {
 		drawn := graphEdge{From: node.ID, To: edge.To.ID, Label: cmp.Or(edge.Trigger, edge.Name), Kind: "flow"}
 		if edge.Trigger != "" {
@@ -89,16 +86,4 @@ func edgesFrom(node *definitions.Node) (edges []graphEdge) {
 		edges = append(edges, graphEdge{From: node.ID, To: node.Repeat.From.ID, Label: "repeat", Kind: "repeat"})
 	}
 	return edges
-}
-
-func fieldOf(field definitions.Field) wire.Field {
-	shown := wire.Field{Name: field.Name, Type: field.Type, Description: field.Description, Required: field.Required}
-	if field.Default != nil {
-		shown.Default, _ = expression.Encode(field.Default) // what was read from a file can be encoded
-	}
-	for _, choice := range field.Enum {
-		encoded, _ := expression.Encode(choice)
-		shown.Enum = append(shown.Enum, encoded)
-	}
-	return shown
 }

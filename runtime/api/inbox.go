@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"net/http"
 
-	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/internal/names"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -88,8 +88,8 @@ func (s *Server) onItem(c *call, p *itemParams, user string, command wire.Comman
 func (c *call) actAs(user string) error {
 	switch {
 	case user == "":
-	case len(user) > definitions.MaxIDLength:
-		return invalid("the user's name is longer than %d bytes", definitions.MaxIDLength)
+	case len(user) > names.MaxIDLength:
+		return invalid("the user's name is longer than %d bytes", names.MaxIDLength)
 	case c.token == nil:
 		c.Context = client.WithActor(c.Context, wire.Actor{Name: user})
 	case c.token.Name != user:

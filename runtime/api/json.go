@@ -12,16 +12,16 @@ import (
 
 	fastjson "github.com/segmentio/encoding/json"
 
-	"github.com/braidflow/braid/definitions"
-	"github.com/braidflow/braid/definitions/expression"
-	"github.com/braidflow/braid/definitions/load"
+	"github.com/braidflow/braid/internal/compiler"
+	"github.com/braidflow/braid/internal/jsonvalue"
+	"github.com/braidflow/braid/internal/names"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
 // text returns a body as UTF-8 without a byte order mark. Windows PowerShell writes files in UTF-16.
 func text(data []byte) ([]byte, error) {
 	if !utf8.Valid(data) || bytes.IndexByte(data[:min(len(data), 2)], 0) >= 0 {
-		decoded, err := load.Text(data)
+		decoded, err := compiler.Text(data)
 		if err != nil {
 			return nil, refuse(http.StatusBadRequest, "the body is not UTF-8 text")
 		}
@@ -36,7 +36,7 @@ func decode(data []byte, body any) error {
 	if err != nil || len(data) == 0 {
 		return err
 	}
-	if expression.CheckDepth(data) == nil {
+	if jsonvalue.CheckDepth(data) == nil {
 		if rest, err := fastjson.Parse(data, body, fastjson.DisallowUnknownFields|fastjson.DontCopyRawMessage); err == nil && len(rest) == 0 {
 			return nil
 		}
@@ -61,7 +61,7 @@ func decodeWithCare(data []byte, body any) error {
 		return invalid("%.100q must be %s, and is a JSON %.40s", mismatch.Field, kindName(mismatch.Type), mismatch.Value)
 	}
 	if name, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
-		return invalid("the body has the unknown member %.100s%s", name, definitions.Suggest(strings.Trim(name, `"`), members(body)))
+		return invalid("the body has the unknown member %.100s%s", name, names.Suggest(strings.Trim(name, `"`), members(body)))
 	}
 	return invalid("%v", err)
 }
@@ -98,7 +98,7 @@ func (s *Server) value(what string, data []byte) (wire.JSON, error) {
 	if len(data) == 0 {
 		return nil, nil
 	}
-	if err := expression.CheckDepth(data); err != nil {
+	if err := jsonvalue.CheckDepth(data); err != nil {
 		return nil, invalid("%s: %v", what, err)
 	}
 	if len(data) <= s.config.MaxValue && bytes.IndexByte(data, '\n') < 0 && fastjson.Valid(data) {
@@ -123,7 +123,7 @@ func (s *Server) wholeValue(what string, body payload) (wire.JSON, error) {
 	return s.value(what, data)
 }
 
-// writeJSON does not use wire.Marshal, which writes zero times.
+// writeJSON does not use protocol.Marshal, which writes zero times.
 func writeJSON(w io.Writer, body any) error {
 	var buffer bytes.Buffer
 	encoder := json.NewEncoder(&buffer)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/internal/calendar"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -32,7 +32,7 @@ func checkQuery(raw string) *problem {
 type duration struct{ length time.Duration }
 
 func (d *duration) UnmarshalText(text []byte) (err error) {
-	if d.length, err = definitions.ParseDuration(string(text)); err != nil || d.length > wire.MaxLease {
+	if d.length, err = calendar.ParseDuration(string(text)); err != nil || d.length > wire.MaxLease {
 		return fmt.Errorf("%.40q is not a duration of up to 24h; write it like 500ms, 30s or 5m", text)
 	}
 	return nil
@@ -43,7 +43,7 @@ type moment struct{ at time.Time }
 
 func (m *moment) UnmarshalText(text []byte) (err error) {
 	// The plus of a time zone, typed into a URL as it is, arrives as a space.
-	m.at, err = definitions.ParseTime(strings.ReplaceAll(string(text), " ", "+"))
+	m.at, err = calendar.ParseTime(strings.ReplaceAll(string(text), " ", "+"))
 	return err
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/api"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -38,7 +39,7 @@ func TestStartingRuns(t *testing.T) {
 	s.post("/v1/flows/typed/runs", `{"input": {"id": "x"}}`).refused(422, "id")
 	s.post("/v1/flows/typed/runs", `{"id": 1}`).refused(422, `unknown member "id"`)
 	s.get("/v1/runs/x").refused(404, "not the id of a run")
-	s.get("/v1/runs/"+wire.NewRunID("echo")+"?wait=1m").refused(404, "run")
+	s.get("/v1/runs/"+protocol.NewRunID("echo")+"?wait=1m").refused(404, "run")
 }
 
 func TestWaitingForARun(t *testing.T) {
@@ -149,8 +150,8 @@ func TestARepeatedStartWhoseRunIsLostIsNotRetryable(t *testing.T) {
 	t.Parallel()
 	s := open(t, api.Config{}, echoFlow)
 	s.start("echo", `{"key": "a"}`)
-	js, n := s.braid.Link().JetStream, wire.DefaultNamespace
-	log, err := js.OrderedConsumer(t.Context(), n.LogStream(wire.FlowPartition("echo")), jetstream.OrderedConsumerConfig{})
+	js, n := s.braid.Link().JetStream, protocol.DefaultNamespace
+	log, err := js.OrderedConsumer(t.Context(), n.LogStream(protocol.FlowPartition("echo")), jetstream.OrderedConsumerConfig{})
 	require.NoError(t, err)
 	for archived := false; !archived; {
 		entry, err := log.Next()

@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -20,8 +21,8 @@ import (
 // A Client is safe for concurrent use.
 type Client struct {
 	link    *link.Link
-	starts  [wire.Partitions]batcher[wire.Start, wire.Started]
-	reports [wire.Partitions]batcher[message, *wire.Error]
+	starts  [protocol.Partitions]batcher[wire.Start, protocol.Started]
+	reports [protocol.Partitions]batcher[message, *wire.Error]
 	queues  queues
 	// published is the sequence of the latest event that CatchUp has yet to wait for, or 0.
 	published atomic.Uint64
@@ -44,7 +45,7 @@ func Connect(url string, options ...nats.Option) (*Client, error) {
 // New returns a client on a link, which a worker may share.
 func New(l *link.Link) *Client {
 	c := &Client{link: l, waiters: map[string][]chan *wire.Run{}}
-	for n := range wire.Partitions {
+	for n := range protocol.Partitions {
 		c.starts[n].send = func(batch []*pendingStart) error { return c.sendStarts(n, batch) }
 		c.reports[n].send = func(batch []*pendingMessage) error { return c.sendReports(n, batch) }
 		c.reports[n].joins = aboutAnotherTask
@@ -87,7 +88,7 @@ func value[T any](ctx context.Context, key any) T {
 }
 
 // change appends an entry. The caller's idempotency key counts only for the same subject.
-func (c *Client) change(ctx context.Context, partition int, subject string, entry *wire.Entry) (*wire.Reply, error) {
+func (c *Client) change(ctx context.Context, partition int, subject string, entry *protocol.Entry) (*protocol.Reply, error) {
 	if entry.ID == "" {
 		entry.ID = rand.Text()
 		if key := value[string](ctx, idempotencyKey{}); key != "" {
@@ -99,14 +100,14 @@ func (c *Client) change(ctx context.Context, partition int, subject string, entr
 }
 
 func runPartition(id string) (int, error) {
-	partition, ok := wire.RunPartition(id)
+	partition, ok := protocol.RunPartition(id)
 	if !ok {
 		return 0, wire.Errorf(wire.NotFound, "%.80q is not the id of a run or of one of its tasks", id)
 	}
 	return partition, nil
 }
 
-func (c *Client) askAbout(ctx context.Context, run string, query *wire.Query) (*wire.Answer, error) {
+func (c *Client) askAbout(ctx context.Context, run string, query *protocol.Query) (*protocol.Answer, error) {
 	partition, err := runPartition(run)
 	if err != nil {
 		return nil, err
@@ -117,9 +118,9 @@ func (c *Client) askAbout(ctx context.Context, run string, query *wire.Query) (*
 // partitionsOf returns a flow's partition, or with no flow, all.
 func partitionsOf(flow string) []int {
 	if flow != "" {
-		return []int{wire.FlowPartition(flow)}
+		return []int{protocol.FlowPartition(flow)}
 	}
-	all := make([]int, wire.Partitions)
+	all := make([]int, protocol.Partitions)
 	for n := range all {
 		all[n] = n
 	}
@@ -127,8 +128,8 @@ func partitionsOf(flow string) []int {
 }
 
 // collect asks the partitions that may hold a flow's runs, and joins the lists that pick finds in their answers.
-func collect[T any](ctx context.Context, c *Client, flow string, query *wire.Query, pick func(*wire.Answer) []T) ([]T, error) {
-	var answers [wire.Partitions]*wire.Answer
+func collect[T any](ctx context.Context, c *Client, flow string, query *protocol.Query, pick func(*protocol.Answer) []T) ([]T, error) {
+	var answers [protocol.Partitions]*protocol.Answer
 	group, ctx := errgroup.WithContext(ctx)
 	for _, n := range partitionsOf(flow) {
 		group.Go(func() (err error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -18,16 +19,16 @@ func (c *Client) Do(ctx context.Context, command wire.Command) (err error) {
 	if command.Data, err = encode("the data", command.Data); err != nil {
 		return err
 	}
-	return wire.Relay(command, func(command wire.Command) (*wire.Reply, error) { return c.command(ctx, command) })
+	return protocol.Relay(command, func(command protocol.Command) (*protocol.Reply, error) { return c.command(ctx, command) })
 }
 
-func (c *Client) command(ctx context.Context, command wire.Command) (*wire.Reply, error) {
+func (c *Client) command(ctx context.Context, command protocol.Command) (*protocol.Reply, error) {
 	partition, err := runPartition(command.Run)
 	if err != nil {
 		return nil, err
 	}
-	entry, began := &wire.Entry{Command: &command}, time.Now()
-	subject := fmt.Sprintf("%s %s %q %t", command.Action, command.Run, command.Name, command.Hop == wire.LaterHop)
+	entry, began := &protocol.Entry{Command: &command}, time.Now()
+	subject := fmt.Sprintf("%s %s %q %t", command.Action, command.Run, command.Name, command.Hop == protocol.LaterHop)
 	// Two people who happen to use the same key have not repeated each other.
 	if actor := value[*wire.Actor](ctx, actorKey{}); actor != nil {
 		subject += " " + actor.Name
@@ -114,19 +115,19 @@ func (c *Client) Migrate(ctx context.Context, run string, version int, mapping m
 }
 
 // PlanMigration says what Migrate would do, or why it would refuse.
-func (c *Client) PlanMigration(ctx context.Context, run string, version int, mapping map[string]string) (*wire.Plan, error) {
-	answer, err := c.askAbout(ctx, run, &wire.Query{Plan: &wire.Command{Run: run, Version: version, Mapping: mapping}})
+func (c *Client) PlanMigration(ctx context.Context, run string, version int, mapping map[string]string) (*wire.MigrationPlan, error) {
+	answer, err := c.askAbout(ctx, run, &protocol.Query{Migration: &wire.Command{Run: run, Version: version, Mapping: mapping}})
 	if err != nil {
 		return nil, err
 	}
-	return answer.Plan, nil
+	return answer.Migration, nil
 }
 
 // RetryDeadLetters retries all those of a flow and node, or with neither, all there are. It returns how many.
 func (c *Client) RetryDeadLetters(ctx context.Context, flow, node string) (count int, err error) {
 	for _, partition := range partitionsOf(flow) {
 		for filter := (wire.DeadFilter{Flow: flow, Node: node, Page: wire.Page{Limit: wire.MaxLimit}}); ; {
-			reply, err := c.change(ctx, partition, fmt.Sprintf("redrive %q %q %s", flow, node, filter.Cursor), &wire.Entry{Redrive: &filter})
+			reply, err := c.change(ctx, partition, fmt.Sprintf("redrive %q %q %s", flow, node, filter.Cursor), &protocol.Entry{Redrive: &filter})
 			if err != nil {
 				return count, err
 			}

@@ -11,7 +11,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/internal/names"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -61,7 +62,7 @@ func (c *Client) Publish(ctx context.Context, event Event) error {
 }
 
 func (c *Client) eventMessage(ctx context.Context, event Event) (*nats.Msg, error) {
-	if err := definitions.CheckEventName(event.Name, false); err != nil {
+	if err := names.CheckEventName(event.Name, false); err != nil {
 		return nil, wire.Errorf(wire.Invalid, "%v", err)
 	}
 	if !utf8.ValidString(event.Name) {
@@ -73,7 +74,7 @@ func (c *Client) eventMessage(ctx context.Context, event Event) (*nats.Msg, erro
 	data, err := encode("the event", event.Data)
 	msg := &nats.Msg{Subject: c.link.Namespace.Event(event.Name), Data: data, Header: nats.Header{}}
 	if key := value[string](ctx, idempotencyKey{}); key != "" {
-		msg.Header.Set(nats.MsgIdHdr, wire.Token(event.Name)+"/"+wire.Token(key))
+		msg.Header.Set(nats.MsgIdHdr, protocol.Escape(event.Name)+"/"+protocol.Escape(key))
 	}
 	if event.ID != "" {
 		msg.Header.Set("ce-source", event.Source)
@@ -94,7 +95,7 @@ func (c *Client) CatchUp(ctx context.Context) {
 	bounded, cancel := context.WithTimeout(ctx, catchingUp)
 	defer cancel()
 	for pause := 200 * time.Microsecond; bounded.Err() == nil; pause = min(2*pause, 50*time.Millisecond) {
-		seen, err := collect(bounded, c, "", &wire.Query{Routed: true}, func(a *wire.Answer) []*uint64 { return []*uint64{a.Seen} })
+		seen, err := collect(bounded, c, "", &protocol.Query{Routed: true}, func(a *protocol.Answer) []*uint64 { return []*uint64{a.Seen} })
 		if err != nil || !slices.ContainsFunc(seen, func(through *uint64) bool { return through != nil && *through < target }) {
 			break
 		}

@@ -7,7 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/internal/names"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -33,7 +34,7 @@ type Fetch struct {
 
 // Fetch leases up to Max tasks. It returns none if none came within Wait. References to secrets are not filled in.
 func (c *Client) Fetch(ctx context.Context, fetch Fetch) ([]wire.Task, error) {
-	if err := definitions.CheckID(fetch.Type); err != nil {
+	if err := names.CheckID(fetch.Type); err != nil {
 		return nil, wire.Errorf(wire.Invalid, "the type: %v", err)
 	}
 	if len(fetch.Ref) > maxName || len(fetch.Worker) > maxName {
@@ -124,7 +125,7 @@ func (q *queue) sendClaims(partition int, batch []*pendingClaim) error {
 	if !known {
 		return nil
 	}
-	entry := &wire.Entry{ID: rand.Text(), Exchange: &wire.Exchange{Worker: first.Worker, Claims: []wire.Claim{claim}}}
+	entry := &protocol.Entry{ID: rand.Text(), Exchange: &protocol.Exchange{Worker: first.Worker, Claims: []protocol.Claim{claim}}}
 	reply, err := q.client.link.Append(context.Background(), partition, entry)
 	if err != nil {
 		q.emptied(partition, asOf)

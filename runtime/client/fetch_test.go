@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/wire"
@@ -59,7 +60,7 @@ func TestAFetchThatDoesNotWaitSeesWhatIsStored(t *testing.T) {
 
 func TestPrioritiesShareFetchesAcrossPartitions(t *testing.T) {
 	b := start(t)
-	require.NotEqual(t, wire.FlowPartition("urgent"), wire.FlowPartition("idle"))
+	require.NotEqual(t, protocol.FlowPartition("urgent"), protocol.FlowPartition("idle"))
 	_, err := b.Fetch(t.Context(), client.Fetch{Type: "job"})
 	require.NoError(t, err)
 	b.MustStart(b.MustDeploy(fanOut("urgent", "high", 200)), nil)

@@ -9,8 +9,9 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/braidflow/braid/definitions"
 	"github.com/braidflow/braid/definitions/load"
+	"github.com/braidflow/braid/definitions/plan"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -40,8 +41,12 @@ func (c *Client) DeployWith(ctx context.Context, source []byte, options DeployOp
 		if err != nil {
 			return deployed, err
 		}
-		request := &wire.Deploy{Flow: flow.ID, Source: source, From: from, Base: options.Base, Trial: options.Trial}
-		reply, err := c.change(ctx, wire.FlowPartition(flow.ID), "deploy "+flow.ID, &wire.Entry{Deploy: request})
+		encoded, err := flow.Encode()
+		if err != nil {
+			return deployed, err
+		}
+		request := &protocol.Deploy{Flow: flow.ID, Source: source, Plan: encoded, From: from, Base: options.Base, Trial: options.Trial}
+		reply, err := c.change(ctx, protocol.FlowPartition(flow.ID), "deploy "+flow.ID, &protocol.Entry{Deploy: request})
 		if err != nil {
 			return deployed, err
 		}
@@ -51,8 +56,8 @@ func (c *Client) DeployWith(ctx context.Context, source []byte, options DeployOp
 }
 
 // streamEnds finds where a flow's streams end now. What comes after is for the triggers, and what has come is for those before them.
-func (c *Client) streamEnds(ctx context.Context, flow string, triggers []*definitions.Trigger) (map[string]uint64, error) {
-	before, err := c.link.Ask(ctx, wire.FlowPartition(flow), &wire.Query{Streams: flow})
+func (c *Client) streamEnds(ctx context.Context, flow string, triggers []*plan.Trigger) (map[string]uint64, error) {
+	before, err := c.link.Ask(ctx, protocol.FlowPartition(flow), &protocol.Query{Streams: flow})
 	if err != nil {
 		return nil, err
 	}
@@ -95,21 +100,21 @@ func (c *Client) Rollback(ctx context.Context, flow string, version int) (*wire.
 			}
 		}
 	}
-	return c.switchFlow(ctx, "rollback", &wire.Switch{Flow: flow, Version: version})
+	return c.switchFlow(ctx, "rollback", &protocol.Switch{Flow: flow, Version: version})
 }
 
 // Disable keeps a flow's triggers from firing, and refuses starts that name no version. Open runs go on.
 func (c *Client) Disable(ctx context.Context, flow string) (*wire.Deployed, error) {
-	return c.switchFlow(ctx, "disable", &wire.Switch{Flow: flow, Disabled: new(true)})
+	return c.switchFlow(ctx, "disable", &protocol.Switch{Flow: flow, Disabled: new(true)})
 }
 
 // Enable undoes Disable. Events that came meanwhile start nothing.
 func (c *Client) Enable(ctx context.Context, flow string) (*wire.Deployed, error) {
-	return c.switchFlow(ctx, "enable", &wire.Switch{Flow: flow, Disabled: new(false)})
+	return c.switchFlow(ctx, "enable", &protocol.Switch{Flow: flow, Disabled: new(false)})
 }
 
-func (c *Client) switchFlow(ctx context.Context, action string, request *wire.Switch) (*wire.Deployed, error) {
-	var triggers []*definitions.Trigger
+func (c *Client) switchFlow(ctx context.Context, action string, request *protocol.Switch) (*wire.Deployed, error) {
+	var triggers []*plan.Trigger
 	if action != "disable" {
 		flow, _, err := c.Definition(ctx, request.Flow, request.Version)
 		if err != nil {
@@ -121,7 +126,7 @@ func (c *Client) switchFlow(ctx context.Context, action string, request *wire.Sw
 	if request.From, err = c.streamEnds(ctx, request.Flow, triggers); err != nil {
 		return nil, err
 	}
-	reply, err := c.change(ctx, wire.FlowPartition(request.Flow), action+" "+request.Flow, &wire.Entry{Switch: request})
+	reply, err := c.change(ctx, protocol.FlowPartition(request.Flow), action+" "+request.Flow, &protocol.Entry{Switch: request})
 	if err != nil {
 		return nil, err
 	}
@@ -130,33 +135,34 @@ func (c *Client) switchFlow(ctx context.Context, action string, request *wire.Sw
 
 // Flows lists the flows by id.
 func (c *Client) Flows(ctx context.Context) ([]wire.Flow, error) {
-	flows, err := collect(ctx, c, "", &wire.Query{Flows: true}, func(a *wire.Answer) []wire.Flow { return a.Flows })
+	flows, err := collect(ctx, c, "", &protocol.Query{Flows: true}, func(a *protocol.Answer) []wire.Flow { return a.Flows })
 	slices.SortFunc(flows, func(a, b wire.Flow) int { return strings.Compare(a.Flow, b.Flow) })
 	return flows, err
 }
 
 // Flow returns the file of a version, and the list of all; 0 is the live one.
 func (c *Client) Flow(ctx context.Context, flow string, version int) (*wire.Source, error) {
-	answer, err := c.link.Ask(ctx, wire.FlowPartition(flow), &wire.Query{Flow: &wire.FlowQuery{Flow: flow, Version: version}})
+	answer, err := c.link.Ask(ctx, protocol.FlowPartition(flow), &protocol.Query{Flow: &protocol.FlowQuery{Flow: flow, Version: version}})
 	if err != nil {
 		return nil, err
 	}
 	return answer.Source, nil
 }
 
-// Definition is Flow, with the file compiled.
-func (c *Client) Definition(ctx context.Context, id string, version int) (*definitions.Flow, *wire.Source, error) {
-	source, err := c.Flow(ctx, id, version)
+// Definition is Flow, with the plan that the version runs.
+func (c *Client) Definition(ctx context.Context, id string, version int) (*plan.Flow, *wire.Source, error) {
+	query := &protocol.FlowQuery{Flow: id, Version: version, Plan: true}
+	answer, err := c.link.Ask(ctx, protocol.FlowPartition(id), &protocol.Query{Flow: query})
 	if err != nil {
 		return nil, nil, err
 	}
-	flow, err := load.Flow(id, source.Source)
-	return flow, source, err
+	flow, err := plan.Decode(answer.Plan)
+	return flow, answer.Source, err
 }
 
 // Draft returns a flow's unpublished text.
 func (c *Client) Draft(ctx context.Context, flow string) (*wire.Draft, error) {
-	answer, err := c.link.Ask(ctx, wire.FlowPartition(flow), &wire.Query{Draft: flow})
+	answer, err := c.link.Ask(ctx, protocol.FlowPartition(flow), &protocol.Query{Draft: flow})
 	if err != nil {
 		return nil, err
 	}
@@ -165,7 +171,7 @@ func (c *Client) Draft(ctx context.Context, flow string) (*wire.Draft, error) {
 
 // SaveDraft stores unpublished text, unless someone else has since its Revision was read. It returns the new revision.
 func (c *Client) SaveDraft(ctx context.Context, draft wire.Draft) (*wire.Draft, error) {
-	reply, err := c.change(ctx, wire.FlowPartition(draft.Flow), "draft "+draft.Flow, &wire.Entry{Draft: &draft})
+	reply, err := c.change(ctx, protocol.FlowPartition(draft.Flow), "draft "+draft.Flow, &protocol.Entry{Draft: &draft})
 	if err != nil {
 		return nil, err
 	}

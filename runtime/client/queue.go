@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -30,21 +31,21 @@ type queues struct {
 // A new task wakes few of those that wait, however many there are.
 type queue struct {
 	client *Client
-	wanted wire.Claim
-	claims [wire.Partitions]batcher[Fetch, []wire.Task]
+	wanted protocol.Claim
+	claims [protocol.Partitions]batcher[Fetch, []wire.Task]
 	wake   chan struct{}
 	// looked is closed once the first look has ended, or has taken too long.
 	looked <-chan struct{}
 
 	mutex    sync.Mutex
-	backlogs [wire.Partitions]backlog
+	backlogs [protocol.Partitions]backlog
 	workers  map[string]*poller
 	used     bool
 }
 
 type backlog struct {
 	known    bool
-	priority wire.Priority
+	priority protocol.Priority
 	// news counts the signs of tasks, so that an older answer cannot undo a newer one.
 	news uint64
 	// served rises with each turn, by less for a higher priority.
@@ -97,7 +98,7 @@ func (all *queues) dropUnused(name [2]string) bool {
 
 func newQueue(c *Client, fetch *Fetch) *queue {
 	const mostWoken = 64
-	q := &queue{client: c, wanted: wire.Claim{Type: fetch.Type}, wake: make(chan struct{}, mostWoken), workers: map[string]*poller{}}
+	q := &queue{client: c, wanted: protocol.Claim{Type: fetch.Type}, wake: make(chan struct{}, mostWoken), workers: map[string]*poller{}}
 	if fetch.Ref != "" {
 		q.wanted.Refs = []string{fetch.Ref}
 	}
@@ -169,7 +170,7 @@ func (q *queue) announce(worker string, slots int) {
 }
 
 func (q *queue) announced(msg *nats.Msg) {
-	if partition, priority, ok := wire.ParseBacklog(msg.Header.Get(wire.HeaderBacklog)); ok {
+	if partition, priority, ok := protocol.ParseBacklog(msg.Header.Get(protocol.HeaderBacklog)); ok {
 		q.filled(partition, priority)
 	}
 }
@@ -177,9 +178,9 @@ func (q *queue) announced(msg *nats.Msg) {
 // look asks every partition for tasks. One that does not answer holds up no other's.
 func (q *queue) look(ctx context.Context) error {
 	var group errgroup.Group
-	for n := range wire.Partitions {
+	for n := range protocol.Partitions {
 		group.Go(func() error {
-			answer, err := q.client.link.Ask(ctx, n, &wire.Query{Backlog: &q.wanted})
+			answer, err := q.client.link.Ask(ctx, n, &protocol.Query{Backlog: &q.wanted})
 			if err == nil && answer.Backlog != nil {
 				q.filled(n, *answer.Backlog)
 			}
@@ -190,7 +191,7 @@ func (q *queue) look(ctx context.Context) error {
 }
 
 // filled wakes a fetch. That one wakes another when it leaves, so the number awake doubles while tasks are left.
-func (q *queue) filled(partition int, priority wire.Priority) {
+func (q *queue) filled(partition int, priority protocol.Priority) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	b := &q.backlogs[partition]

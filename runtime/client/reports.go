@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -52,7 +53,7 @@ type message struct {
 type pendingMessage = pending[message, *wire.Error]
 
 func (c *Client) tell(ctx context.Context, m message) error {
-	partition, ok := wire.RunPartition(m.Token)
+	partition, ok := protocol.RunPartition(m.Token)
 	if !ok || len(m.Token) > maxToken {
 		return wire.Errorf(wire.NotFound, "no task has this token")
 	}
@@ -72,7 +73,7 @@ func aboutAnotherTask(batch []*pendingMessage, next *message) bool {
 }
 
 func (c *Client) sendReports(partition int, batch []*pendingMessage) error {
-	entry := &wire.Entry{Exchange: &wire.Exchange{}}
+	entry := &protocol.Entry{Exchange: &protocol.Exchange{}}
 	for _, p := range batch {
 		if p.request.heartbeat {
 			entry.Exchange.Renew = append(entry.Exchange.Renew, p.request.Token)

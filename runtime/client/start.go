@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -44,7 +45,7 @@ func (c *Client) Run(ctx context.Context, start Start) (*wire.Run, error) {
 	return c.await(ctx, started.Run, ended)
 }
 
-type pendingStart = pending[wire.Start, wire.Started]
+type pendingStart = pending[wire.Start, protocol.Started]
 
 // start also returns the id that it proposed, under which ended hears of the run.
 func (c *Client) start(ctx context.Context, start Start, ended chan *wire.Run) (proposed string, _ Started, _ error) {
@@ -56,9 +57,9 @@ func (c *Client) start(ctx context.Context, start Start, ended chan *wire.Run) (
 		Flow: start.Flow, Version: start.Version, Input: input, Key: start.Key,
 		IdempotencyKey: value[string](ctx, idempotencyKey{}), Trace: value[string](ctx, traceKey{}), Actor: value[*wire.Actor](ctx, actorKey{}),
 	}
-	p := c.starts[wire.FlowPartition(start.Flow)].add(ctx, len(input)+len(start.Key)+len(start.Flow), func() wire.Start {
+	p := c.starts[protocol.FlowPartition(start.Flow)].add(ctx, len(input)+len(start.Key)+len(start.Flow), func() wire.Start {
 		// Ids that reach the log in rising order are known to be new without a read of the store.
-		if request.Run = wire.NewRunID(start.Flow); ended != nil {
+		if request.Run = protocol.NewRunID(start.Flow); ended != nil {
 			request.Watch = c.watchInbox
 			c.startWaiting(request.Run, ended)
 		}
@@ -82,7 +83,7 @@ func (c *Client) sendStarts(partition int, batch []*pendingStart) error {
 	for i, p := range batch {
 		starts[i] = p.request
 	}
-	reply, err := c.link.Append(context.Background(), partition, &wire.Entry{Starts: starts})
+	reply, err := c.link.Append(context.Background(), partition, &protocol.Entry{Starts: starts})
 	if err != nil {
 		return err
 	}

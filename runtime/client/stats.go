@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
 // Stats returns the queues, the members, and the activity of the last minutes, up to a day's.
 func (c *Client) Stats(ctx context.Context, minutes int) (*wire.Stats, error) {
-	parts, err := collect(ctx, c, "", &wire.Query{Stats: &minutes}, func(a *wire.Answer) []*wire.Stats { return []*wire.Stats{a.Stats} })
+	parts, err := collect(ctx, c, "", &protocol.Query{Stats: &minutes}, func(a *protocol.Answer) []*wire.Stats { return []*wire.Stats{a.Stats} })
 	if err != nil {
 		return nil, err
 	}

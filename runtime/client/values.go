@@ -6,7 +6,7 @@ import (
 
 	fastjson "github.com/segmentio/encoding/json"
 
-	"github.com/braidflow/braid/definitions/expression"
+	"github.com/braidflow/braid/internal/jsonvalue"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -16,7 +16,7 @@ func encode(what string, value any) (data wire.JSON, err error) {
 		return nil, nil
 	} else if data = raw; !ok {
 		data, err = json.Marshal(value)
-	} else if expression.CheckDepth(raw) != nil || !fastjson.Valid(raw) {
+	} else if jsonvalue.CheckDepth(raw) != nil || !fastjson.Valid(raw) {
 		// The fast parser has no limit on depth, and no good words for a fault.
 		err = json.Unmarshal(raw, new(any))
 	}
@@ -25,7 +25,7 @@ func encode(what string, value any) (data wire.JSON, err error) {
 		return nil, wire.Errorf(wire.Invalid, "%s is not JSON: %v", what, err)
 	case !utf8.Valid(data):
 		return nil, wire.Errorf(wire.Invalid, "%s is not UTF-8 text", what)
-	case len(data) > expression.MaxAssembled:
+	case len(data) > jsonvalue.MaxAssembled:
 		return nil, wire.Errorf(wire.TooLarge, "%s is %d bytes, which is over the limit", what, len(data))
 	}
 	return data, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -25,7 +26,7 @@ func (c *Client) Wait(ctx context.Context, id string) (*wire.Run, error) {
 
 // look returns the run if it has ended, and otherwise asks to be told when it does.
 func (c *Client) look(ctx context.Context, id string) (*wire.Run, error) {
-	answer, err := c.askAbout(ctx, id, &wire.Query{Run: &wire.RunQuery{ID: id, Brief: true, Watch: c.watchInbox}})
+	answer, err := c.askAbout(ctx, id, &protocol.Query{Run: &protocol.RunQuery{ID: id, Brief: true, Watch: c.watchInbox}})
 	switch {
 	case errors.Is(err, wire.Unavailable) && !c.link.Conn.IsClosed():
 		return nil, ctx.Err()
@@ -37,7 +38,7 @@ func (c *Client) look(ctx context.Context, id string) (*wire.Run, error) {
 
 // await looks again now and then, since the news may be lost, or its sender replaced.
 func (c *Client) await(ctx context.Context, id string, ended chan *wire.Run) (*wire.Run, error) {
-	again := time.NewTicker(wire.WatchPeriod / 4)
+	again := time.NewTicker(protocol.WatchPeriod / 4)
 	defer again.Stop()
 	for {
 		select {
@@ -71,7 +72,7 @@ func (c *Client) stopWaiting(id string, ended chan *wire.Run) {
 
 func (c *Client) ended(msg *nats.Msg) {
 	var runs []wire.Run
-	if wire.Unmarshal(msg.Data, &runs) != nil {
+	if protocol.Unmarshal(msg.Data, &runs) != nil {
 		return
 	}
 	c.mutex.Lock()

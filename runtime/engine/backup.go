@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/runtime/internal/owner"
 	"github.com/braidflow/braid/runtime/wire"
@@ -82,7 +83,7 @@ func (e *Engine) saveStreams(ctx context.Context, write func(piece) error) error
 
 // saveStore needs no one moment for all partitions: each is whole at its place in its log, which supplies the rest.
 func (e *Engine) saveStore(ctx context.Context, write func(piece) error) error {
-	for n := range wire.Partitions {
+	for n := range protocol.Partitions {
 		head, err := e.store.Dump(ctx, n, func(page scheduler.Changes) error {
 			return write(piece{Partition: n, Put: page.Put, Add: page.Add})
 		})
@@ -149,7 +150,7 @@ func (e *Engine) requireNoScheduler(ctx context.Context) error {
 			return err
 		}
 		var member wire.Member
-		if wire.Unmarshal(msg.Data, &member) == nil && member.Role == wire.RoleScheduler && !member.Leaving {
+		if protocol.Unmarshal(msg.Data, &member) == nil && member.Role == wire.RoleScheduler && !member.Leaving {
 			return fmt.Errorf("%w (%s); stop all schedulers first", errScheduling, member.ID)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/store"
-	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
 )
 
@@ -31,7 +31,7 @@ type piece struct {
 	Stream, Chunk []byte
 }
 
-func writeBackup(to io.Writer, namespace wire.Namespace, fill func(write func(piece) error) error) error {
+func writeBackup(to io.Writer, namespace protocol.Namespace, fill func(write func(piece) error) error) error {
 	if _, err := fmt.Fprintf(to, backupLine, backupFormat, store.Format, scheduler.Version, namespace); err != nil {
 		return err
 	}
@@ -44,14 +44,14 @@ func writeBackup(to io.Writer, namespace wire.Namespace, fill func(write func(pi
 	return packed.Close()
 }
 
-func readBackup(from io.Reader, namespace wire.Namespace, use func(*piece) error) error {
+func readBackup(from io.Reader, namespace protocol.Namespace, use func(*piece) error) error {
 	buffered := bufio.NewReader(from)
 	line, _ := buffered.ReadSlice('\n') // what is no such line fails below
 	var format, layout, rules int
-	var made wire.Namespace
+	var made protocol.Namespace
 	switch count, _ := fmt.Sscanf(string(line), backupLine, &format, &layout, &rules, &made); {
 	case format > backupFormat || layout > store.Format || rules > scheduler.Version:
-		return fmt.Errorf("%w: upgrade Braid to read this backup", scheduler.ErrLaterCore)
+		return fmt.Errorf("%w: upgrade Braid to read this backup", scheduler.ErrLaterRelease)
 	case count < 4:
 		return errors.New("this is not a backup of Braid")
 	case made != namespace:
@@ -66,7 +66,7 @@ func readBackup(from io.Reader, namespace wire.Namespace, use func(*piece) error
 				return nil
 			}
 		}
-		if err == nil && (p.Partition < 0 || p.Partition >= wire.Partitions) {
+		if err == nil && (p.Partition < 0 || p.Partition >= protocol.Partitions) {
 			err = fmt.Errorf("it has a partition %d", p.Partition)
 		}
 		if err == nil {

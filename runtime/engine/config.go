@@ -11,8 +11,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
-	"github.com/braidflow/braid/definitions/expression"
 	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/jsonvalue"
 	"github.com/braidflow/braid/runtime/internal/owner"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -111,8 +111,8 @@ func (c *Config) complete() error {
 	switch {
 	case c.Sync != SyncAlways && c.Sync != SyncInterval:
 		return fmt.Errorf("sync is %q or %q, not %q", SyncAlways, SyncInterval, c.Sync)
-	case c.MaxValue < 0 || c.MaxValue > expression.MaxAssembled:
-		return fmt.Errorf("the limit of one value can be up to %d MiB", expression.MaxAssembled>>20)
+	case c.MaxValue < 0 || c.MaxValue > jsonvalue.MaxAssembled:
+		return fmt.Errorf("the limit of one value can be up to %d MiB", jsonvalue.MaxAssembled>>20)
 	case c.Retention < 0 || c.LogAge < 0 || c.LogBytes < 0:
 		return errors.New("the retention and the log's margins cannot be negative")
 	case c.Replicas < 0 || c.Replicas > 5:

@@ -14,13 +14,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/runtime/internal/disk"
 	"github.com/braidflow/braid/runtime/internal/owner"
 	"github.com/braidflow/braid/runtime/internal/store"
 	"github.com/braidflow/braid/runtime/link"
-	"github.com/braidflow/braid/runtime/wire"
 )
 
 // An Engine is a running Braid. It is a client of itself.
@@ -143,7 +143,7 @@ func (e *Engine) schedule(ctx context.Context) error {
 func (e *Engine) erase() (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), link.Patience)
 	defer cancel()
-	for n := range wire.Partitions {
+	for n := range protocol.Partitions {
 		err = errors.Join(err, e.store.Partition(n).Erase(ctx))
 	}
 	return errors.Join(err, broker.DeleteStreams(ctx, e.Link()))

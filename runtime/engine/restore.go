@@ -10,9 +10,9 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/runtime/internal/store"
-	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
 )
 
@@ -61,7 +61,7 @@ type restoring struct {
 
 	// feed takes the chunks of the stream in hand.
 	feed  func([]byte) error
-	begun [wire.Partitions]bool
+	begun [protocol.Partitions]bool
 }
 
 func (r *restoring) survey(p *piece) error {
@@ -73,7 +73,7 @@ func (r *restoring) survey(p *piece) error {
 
 // prepare refuses whatever would destroy data that the backup cannot give back.
 func (r *restoring) prepare(ctx context.Context) (err error) {
-	if len(r.heads) != wire.Partitions {
+	if len(r.heads) != protocol.Partitions {
 		return errors.New("the backup is cut short")
 	}
 	if err := errors.Join(broker.CheckServer(r.Link().Conn), r.requireNoScheduler(ctx)); err != nil {

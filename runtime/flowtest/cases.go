@@ -11,9 +11,13 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/braidflow/braid/definitions"
-	"github.com/braidflow/braid/definitions/expression"
+	"github.com/braidflow/braid/definitions/plan"
 	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/calendar"
+	"github.com/braidflow/braid/internal/expression"
+	"github.com/braidflow/braid/internal/expression/language"
+	"github.com/braidflow/braid/internal/jsonvalue"
+	"github.com/braidflow/braid/internal/names"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -39,7 +43,7 @@ func (f *file) readCase(node *yaml.Node, number int, shared map[string][]Mock) *
 	}
 	if now := keys["now"]; now != nil {
 		var err error
-		if c.now, err = definitions.ParseTime(now.Value); err != nil {
+		if c.now, err = calendar.ParseTime(now.Value); err != nil {
 			f.Fault(now, "%v", err)
 		} else if c.now.Unix() <= 0 {
 			f.Fault(now, "the clock must start after 1970")
@@ -66,7 +70,7 @@ func (f *file) refusal(keys map[string]*yaml.Node) *string {
 	return new(f.Text(keys["refused"]))
 }
 
-func (f *file) json(node *yaml.Node) wire.JSON { return must(expression.Encode(f.Data(node))) }
+func (f *file) json(node *yaml.Node) wire.JSON { return must(jsonvalue.Encode(f.Data(node))) }
 
 func (f *file) start(input *yaml.Node, keys map[string]*yaml.Node) func(*play) error {
 	start := wire.Start{Flow: f.flows[0].ID, Input: f.json(input), Key: f.Text(keys["key"]), Actor: &wire.Actor{Name: f.Text(keys["user"])}}
@@ -93,7 +97,7 @@ func (f *file) readStep(node *yaml.Node) step {
 		first = cmp.Or(first, key.Value)
 	}
 	if kind == "" {
-		f.Fault(node, "%q is no kind of step%s", cmp.Or(first, node.Value), definitions.Suggest(first, slices.Sorted(maps.Keys(stepKeys))))
+		f.Fault(node, "%q is no kind of step%s", cmp.Or(first, node.Value), names.Suggest(first, slices.Sorted(maps.Keys(stepKeys))))
 		return step{}
 	}
 	keys := f.Section(node, "the step "+kind, append([]string{kind, "refused"}, stepKeys[kind]...)...)
@@ -145,7 +149,7 @@ func (f *file) action(kind string, keys map[string]*yaml.Node) func(*play) error
 func (f *file) readMocks(node *yaml.Node) map[string][]Mock {
 	mocks := map[string][]Mock{}
 	for id, list := range f.Pairs(node, "mocks") {
-		if mocked := f.node(id, f.flows); mocked != nil && mocked.Kind != definitions.Task {
+		if mocked := f.node(id, f.flows); mocked != nil && mocked.Kind != plan.Task {
 			f.Fault(id, `%q is a %s node, which no worker runs; use a step, or for a child flow, "children"`, id.Value, mocked.Type)
 		}
 		for _, element := range f.Elements(list) {
@@ -176,8 +180,8 @@ func (f *file) readMock(node *yaml.Node) Mock {
 	}
 	output := f.Value(keys["output"], "with", "ref", "attempt", "call")
 	mock.Func = func(call Call) (any, error) {
-		scope := callScope{"with": must(expression.Decode(call.With)), "ref": call.Ref, "attempt": call.Attempt, "call": call.Number}
-		value, err := expression.Render(output, scope, nil, nil)
+		scope := language.Values{"with": must(jsonvalue.Decode(call.With)), "ref": call.Ref, "attempt": call.Attempt, "call": call.Number}
+		value, err := expression.Eval(output, scope)
 		if err != nil {
 			return nil, executors.Permanent(fmt.Errorf("the mock on line %d: %w", node.Line, err))
 		}
@@ -185,9 +189,3 @@ func (f *file) readMock(node *yaml.Node) Mock {
 	}
 	return mock
 }
-
-// A callScope is what a mock's output can see.
-type callScope map[string]any
-
-func (s callScope) Value(name string) any   { return s[name] }
-func (callScope) Member(string, string) any { return nil }

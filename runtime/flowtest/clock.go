@@ -7,7 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/internal/calendar"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -43,7 +44,7 @@ func (e *Engine) NextTimer() (next time.Time) {
 	}
 	for _, p := range e.partitions {
 		// Asked from far ahead, the core gives the exact time and not a bound.
-		consider(must(p.core.NextTimer(e.now.Add(2 * definitions.MaxDuration))))
+		consider(must(p.core.NextTimer(e.now.Add(2 * calendar.MaxDuration))))
 	}
 	for _, a := range e.open {
 		consider(a.due)
@@ -62,7 +63,7 @@ func (e *Engine) moveTo(at time.Time) {
 func (e *Engine) tick() (fired bool) {
 	for n, p := range e.partitions {
 		if next := must(p.core.NextTimer(e.now)); !next.IsZero() && !next.After(e.now) {
-			e.apply(n, &wire.Entry{Tick: true})
+			e.apply(n, &protocol.Entry{Tick: true})
 			fired = true
 		}
 	}
@@ -83,7 +84,7 @@ func (e *Engine) advanceUntil(done func() bool) {
 // Wait moves the clock until a run has ended. If it cannot end, the error says what it waits for.
 func (e *Engine) Wait(id string) (*wire.Run, error) {
 	e.advanceUntil(func() bool {
-		answer, err := e.askAbout(id, &wire.Query{Run: &wire.RunQuery{ID: id, Brief: true}})
+		answer, err := e.askAbout(id, &protocol.Query{Run: &protocol.RunQuery{ID: id, Brief: true}})
 		return err != nil || answer.Run.Status.Ended()
 	})
 	run, err := e.Get(id)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
 )
@@ -28,7 +29,7 @@ type Engine struct {
 
 	config     Config
 	now        time.Time
-	partitions [wire.Partitions]*partition
+	partitions [protocol.Partitions]*partition
 	// effects wait to be looped back into the logs.
 	effects []scheduler.Effect
 	// serial numbers events and run ids.
@@ -38,7 +39,7 @@ type Engine struct {
 	executors map[string]executors.Executor
 	offline   bool
 	// backlog has the types of which a partition may have queued tasks.
-	backlog [wire.Partitions][]string
+	backlog [protocol.Partitions][]string
 	open    []*attempt
 	counts  map[string]int
 	items   map[string]int
@@ -56,7 +57,7 @@ func New(config Config) *Engine {
 	for n := range e.partitions {
 		e.partitions[n] = &partition{records: map[string][]byte{}}
 		e.reopen(n)
-		e.apply(n, &wire.Entry{Own: &wire.Own{Core: scheduler.Version, Seed: []byte("flowtest")}})
+		e.apply(n, &protocol.Entry{Own: &protocol.Own{Rules: scheduler.Version, Seed: []byte("flowtest")}})
 	}
 	return e
 }
@@ -64,7 +65,7 @@ func New(config Config) *Engine {
 func (e *Engine) reopen(n int) { e.partitions[n].core = must(scheduler.Open(n, e.partitions[n])) }
 
 // Append applies any entry to a partition. The other methods are shorter ways to call it.
-func (e *Engine) Append(partition int, entry *wire.Entry) (*wire.Reply, error) {
+func (e *Engine) Append(partition int, entry *protocol.Entry) (*protocol.Reply, error) {
 	reply := e.apply(partition, entry)
 	e.settle()
 	if reply != nil && reply.Error != nil {
@@ -74,15 +75,15 @@ func (e *Engine) Append(partition int, entry *wire.Entry) (*wire.Reply, error) {
 }
 
 // Ask puts any query to a partition.
-func (e *Engine) Ask(partition int, query *wire.Query) (*wire.Answer, error) {
+func (e *Engine) Ask(partition int, query *protocol.Query) (*protocol.Answer, error) {
 	answer := must(e.partitions[partition].core.Query(query, func(string, string) bool { return !e.offline }))
 	if answer.Error != nil {
-		return &wire.Answer{}, answer.Error
+		return &protocol.Answer{}, answer.Error
 	}
 	return answer, nil
 }
 
-func (e *Engine) apply(n int, entry *wire.Entry) *wire.Reply {
+func (e *Engine) apply(n int, entry *protocol.Entry) *protocol.Reply {
 	p := e.partitions[n]
 	if p.seq++; e.config.Forgetful {
 		e.reopen(n)
@@ -116,9 +117,9 @@ func (e *Engine) deliver() bool {
 	for _, effect := range effects {
 		switch effect.Kind {
 		case scheduler.MailEffect:
-			e.apply(effect.Partition, decoded[wire.Entry](effect.Data))
+			e.apply(effect.Partition, decoded[protocol.Entry](effect.Data))
 		case scheduler.EventEffect:
-			e.route("", wire.Event{Name: effect.Name, ID: effect.ID, Data: effect.Data})
+			e.route("", protocol.Event{Name: effect.Name, ID: effect.ID, Data: effect.Data})
 		default:
 			e.Lifecycle = append(e.Lifecycle, *decoded[wire.Lifecycle](effect.Data))
 		}
@@ -128,14 +129,14 @@ func (e *Engine) deliver() bool {
 
 func decoded[T any](data []byte) *T {
 	message := new(T)
-	return must(message, wire.Unmarshal(data, message))
+	return must(message, protocol.Unmarshal(data, message))
 }
 
-func (e *Engine) route(stream string, event wire.Event) {
+func (e *Engine) route(stream string, event protocol.Event) {
 	event.Seq, event.Time = e.next(), e.now
 	for n, p := range e.partitions {
 		if slices.ContainsFunc(must(p.core.Feeds()), func(feed scheduler.Feed) bool { return feed.Stream == stream }) {
-			e.apply(n, &wire.Entry{Events: &wire.Events{Epoch: p.core.Routing(), Stream: stream, Through: event.Seq, Events: []wire.Event{event}}})
+			e.apply(n, &protocol.Entry{Events: &protocol.Events{Epoch: p.core.Routing(), Stream: stream, Through: event.Seq, Events: []protocol.Event{event}}})
 		}
 	}
 }
@@ -153,7 +154,7 @@ func (e *Engine) Archive() {
 			chunk, runs, rest, err := p.core.Pack(p.finished)
 			if p.finished = must(rest, err); chunk != nil {
 				p.chunks = append(p.chunks, chunk)
-				e.apply(n, &wire.Entry{Archived: &wire.Archived{Seq: uint64(len(p.chunks)), Runs: runs}})
+				e.apply(n, &protocol.Entry{Archived: &protocol.Archived{Seq: uint64(len(p.chunks)), Runs: runs}})
 			}
 		}
 	}

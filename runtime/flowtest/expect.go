@@ -9,8 +9,9 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/braidflow/braid/definitions"
-	"github.com/braidflow/braid/definitions/expression"
+	"github.com/braidflow/braid/definitions/plan"
+	"github.com/braidflow/braid/internal/jsonvalue"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -25,7 +26,7 @@ func (f *file) readExpect(node *yaml.Node, last bool) func(*play) error {
 		status = wire.Status(f.Choice(keys["status"], "completed", "failed", "cancelled", "running", "paused", "queued"))
 	}
 	// A state machine that rests in a state has not ended.
-	if state := f.flows[0].Node(f.Text(keys["state"])); keys["status"] == nil && state != nil && state.Kind == definitions.State {
+	if state := f.flows[0].Node(f.Text(keys["state"])); keys["status"] == nil && state != nil && state.Kind == plan.State {
 		status = ""
 	}
 	checks := f.runChecks(keys)
@@ -36,7 +37,7 @@ func (f *file) readExpect(node *yaml.Node, last bool) func(*play) error {
 	runs, number := f.Count(keys["runs"]), f.Count(keys["run"])
 	return func(p *play) error {
 		waits := last && status.Ended()
-		if waits && !slices.ContainsFunc(p.flow.Triggers, func(t *definitions.Trigger) bool { return t.Schedule != nil }) {
+		if waits && !slices.ContainsFunc(p.flow.Triggers, func(t *plan.Trigger) bool { return t.Schedule != nil }) {
 			p.advanceUntil(func() bool { return false })
 		}
 		if got := len(p.Runs(p.flow.ID)); keys["runs"] != nil && got != runs {
@@ -134,7 +135,7 @@ func (f *file) equal(expected *yaml.Node, what string, actual func(*play, *wire.
 		if expected == nil {
 			return
 		}
-		got := must(expression.Encode(must(expression.Decode(must(wire.Marshal(actual(p, run)))))))
+		got := must(jsonvalue.Encode(must(jsonvalue.Decode(must(protocol.Marshal(actual(p, run)))))))
 		if string(got) != string(want) {
 			p.failf(expected.Line, "%s is %.2000s, not %.2000s", what, got, want)
 		}

@@ -12,8 +12,11 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/braidflow/braid/definitions"
-	"github.com/braidflow/braid/definitions/flowfile"
 	"github.com/braidflow/braid/definitions/load"
+	"github.com/braidflow/braid/definitions/plan"
+	"github.com/braidflow/braid/internal/compiler"
+	"github.com/braidflow/braid/internal/compiler/yamlflow"
+	"github.com/braidflow/braid/internal/names"
 )
 
 // A Report is the outcome of a test file.
@@ -39,11 +42,11 @@ func RunFile(path string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := load.Text(source)
+	text, err := compiler.Text(source)
 	if err != nil {
 		return nil, err
 	}
-	companion, err := flowfile.ReadCompanion(text)
+	companion, err := yamlflow.ReadCompanion(text)
 	if err != nil {
 		return nil, err
 	}
@@ -61,10 +64,10 @@ func RunFile(path string) (*Report, error) {
 
 // A file is a test file with the flows that it names. The first is the one under test.
 type file struct {
-	*flowfile.Companion
+	*yamlflow.Companion
 	path    string
 	sources [][]byte
-	flows   []*definitions.Flow
+	flows   []*plan.Flow
 }
 
 func (f *file) read() (cases []*testCase) {
@@ -108,7 +111,7 @@ func (f *file) loadFlows(at *yaml.Node, name string) {
 		path = filepath.Join(filepath.Dir(f.path), name)
 	}
 	source, err := os.ReadFile(path)
-	var flows []*definitions.Flow
+	var flows []*plan.Flow
 	if err == nil {
 		flows, err = load.Flows(source)
 	}
@@ -124,7 +127,7 @@ func (f *file) loadFlows(at *yaml.Node, name string) {
 }
 
 // node finds "NODE" or "FLOW/NODE" among some flows.
-func (f *file) node(at *yaml.Node, flows []*definitions.Flow) *definitions.Node {
+func (f *file) node(at *yaml.Node, flows []*plan.Flow) *plan.Node {
 	var ids []string
 	for _, flow := range flows {
 		if node := cmp.Or(flow.Node(at.Value), flow.Node(strings.TrimPrefix(at.Value, flow.ID+"/"))); node != nil {
@@ -134,7 +137,7 @@ func (f *file) node(at *yaml.Node, flows []*definitions.Flow) *definitions.Node 
 			ids = append(ids, node.ID)
 		}
 	}
-	f.Fault(at, "there is no node %q%s", at.Value, definitions.Suggest(at.Value, ids))
+	f.Fault(at, "there is no node %q%s", at.Value, names.Suggest(at.Value, ids))
 	return nil
 }
 
@@ -170,7 +173,7 @@ func (f *file) run(c *testCase) []string {
 // A play is one case while it runs.
 type play struct {
 	*Engine
-	flow     *definitions.Flow
+	flow     *plan.Flow
 	failures []string
 }
 

@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
-
-	"github.com/braidflow/braid/definitions"
 	"github.com/braidflow/braid/definitions/load"
+	"github.com/braidflow/braid/internal/names"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -26,7 +25,7 @@ func (e *Engine) Deploy(source []byte) (deployed []wire.Deployed, err error) {
 		for _, trigger := range flow.Triggers {
 			from[trigger.Stream] = e.serial
 		}
-		reply, err := e.Append(wire.FlowPartition(flow.ID), &wire.Entry{Deploy: &wire.Deploy{Flow: flow.ID, Source: source, From: from}})
+		reply, err := e.Append(protocol.FlowPartition(flow.ID), &protocol.Entry{Deploy: &protocol.Deploy{Flow: flow.ID, Source: source, Plan: must(flow.Encode()), From: from}})
 		if err != nil {
 			return nil, err
 		}
@@ -36,9 +35,9 @@ func (e *Engine) Deploy(source []byte) (deployed []wire.Deployed, err error) {
 }
 
 // Switch makes a stored version live, or turns a flow off or on.
-func (e *Engine) Switch(request wire.Switch) error {
+func (e *Engine) Switch(request protocol.Switch) error {
 	request.From = map[string]uint64{"": e.serial}
-	_, err := e.Append(wire.FlowPartition(request.Flow), &wire.Entry{Switch: &request})
+	_, err := e.Append(protocol.FlowPartition(request.Flow), &protocol.Entry{Switch: &request})
 	return err
 }
 
@@ -53,13 +52,12 @@ func (e *Engine) Start(flow string, input any) (string, error) {
 
 // StartWith is Start with a business key, a version or an initiator.
 func (e *Engine) StartWith(start wire.Start) (string, error) {
-	partition := wire.FlowPartition(start.Flow)
-	var id uuid.UUID
-	binary.BigEndian.PutUint64(id[8:], 0x80<<56|e.next()<<8)
-	// As in any version 7 UUID, the milliseconds come first, and then their fraction.
-	binary.BigEndian.PutUint64(id[:], uint64(e.now.UnixMilli())<<16|0x7000|uint64(e.now.UnixMicro()%1000*4096/1000))
-	start.Run = wire.RunID(id, partition)
-	reply, err := e.Append(partition, &wire.Entry{Starts: []wire.Start{start}})
+	partition := protocol.FlowPartition(start.Flow)
+	// Backoffs get their jitter from the id, so users' tests depend on how it is made.
+	var noise [4]byte
+	binary.BigEndian.PutUint32(noise[:], uint32(e.next())<<8)
+	start.Run = protocol.DerivedRunID(start.Flow, e.now, 0, noise)
+	reply, err := e.Append(partition, &protocol.Entry{Starts: []wire.Start{start}})
 	if err != nil {
 		return "", err
 	}
@@ -87,8 +85,8 @@ type Event struct {
 // Emit publishes an event.
 func (e *Engine) Emit(event Event) error {
 	data, err := json.Marshal(event.Data)
-	if err = cmp.Or(definitions.CheckEventName(event.Name, false), err); err == nil {
-		e.route(event.Stream, wire.Event{Name: event.Name, ID: event.ID, Data: data})
+	if err = cmp.Or(names.CheckEventName(event.Name, false), err); err == nil {
+		e.route(event.Stream, protocol.Event{Name: event.Name, ID: event.ID, Data: data})
 		e.settle()
 	}
 	return err
@@ -96,17 +94,17 @@ func (e *Engine) Emit(event Event) error {
 
 // Do applies an action to a run, in the name of a user if one is given.
 func (e *Engine) Do(user string, command wire.Command) error {
-	return wire.Relay(command, func(command wire.Command) (*wire.Reply, error) { return e.command(user, command) })
+	return protocol.Relay(command, func(command protocol.Command) (*protocol.Reply, error) { return e.command(user, command) })
 }
 
-func (e *Engine) command(user string, command wire.Command) (*wire.Reply, error) {
+func (e *Engine) command(user string, command protocol.Command) (*protocol.Reply, error) {
 	partition, err := partitionOf(command.Run)
 	if err != nil {
 		return nil, err
 	}
 	e.next()
 	// Under an id, a transition's verdict is kept while its guard runs.
-	entry := &wire.Entry{Command: &command}
+	entry := &protocol.Entry{Command: &command}
 	if command.Action == wire.Transition {
 		entry.ID = e.now.String()
 	}
@@ -153,37 +151,37 @@ func (e *Engine) doWith(user string, command wire.Command, data any) (err error)
 }
 
 func partitionOf(run string) (int, error) {
-	partition, ok := wire.RunPartition(run)
+	partition, ok := protocol.RunPartition(run)
 	if !ok {
 		return 0, wire.Errorf(wire.NotFound, "%.80q is not the id of a run", run)
 	}
 	return partition, nil
 }
 
-func (e *Engine) askAbout(run string, query *wire.Query) (*wire.Answer, error) {
+func (e *Engine) askAbout(run string, query *protocol.Query) (*protocol.Answer, error) {
 	partition, err := partitionOf(run)
 	if err != nil {
-		return &wire.Answer{}, err
+		return &protocol.Answer{}, err
 	}
 	return e.Ask(partition, query)
 }
 
 // Get returns a run with its nodes.
 func (e *Engine) Get(id string) (*wire.Run, error) {
-	answer, err := e.askAbout(id, &wire.Query{Run: &wire.RunQuery{ID: id}})
+	answer, err := e.askAbout(id, &protocol.Query{Run: &protocol.RunQuery{ID: id}})
 	return answer.Run, err
 }
 
 // Explain says what each unfinished node of a run waits for.
 func (e *Engine) Explain(id string) (*wire.Explanation, error) {
-	answer, err := e.askAbout(id, &wire.Query{Explain: id})
+	answer, err := e.askAbout(id, &protocol.Query{Explain: id})
 	return answer.Explanation, err
 }
 
 // History returns all that happened to a run, or to one of its nodes.
-func (e *Engine) History(id, node string) (all []wire.Happening, err error) {
+func (e *Engine) History(id, node string) (all []wire.HistoryEvent, err error) {
 	for query := (&wire.HistoryQuery{Run: id, Node: node}); ; {
-		answer, err := e.askAbout(id, &wire.Query{History: query})
+		answer, err := e.askAbout(id, &protocol.Query{History: query})
 		if err != nil {
 			return nil, err
 		}
@@ -197,7 +195,7 @@ func (e *Engine) History(id, node string) (all []wire.Happening, err error) {
 func (e *Engine) Runs(flow string) (all []wire.Run) {
 	for n := range e.partitions {
 		for filter := (&wire.RunFilter{Flow: flow}); ; {
-			page := must(e.Ask(n, &wire.Query{Runs: filter})).Runs
+			page := must(e.Ask(n, &protocol.Query{Runs: filter})).Runs
 			if all = append(all, page...); len(page) < filter.Size() {
 				break
 			}
@@ -211,7 +209,7 @@ func (e *Engine) Runs(flow string) (all []wire.Run) {
 // Inbox lists open human tasks.
 func (e *Engine) Inbox(filter wire.InboxFilter) (items []wire.Item) {
 	for n := range e.partitions {
-		items = append(items, must(e.Ask(n, &wire.Query{Inbox: &filter})).Items...)
+		items = append(items, must(e.Ask(n, &protocol.Query{Inbox: &filter})).Items...)
 	}
 	slices.SortFunc(items, wire.CompareItems)
 	return items
@@ -220,7 +218,7 @@ func (e *Engine) Inbox(filter wire.InboxFilter) (items []wire.Item) {
 // Refusals lists the latest events that flows could not use.
 func (e *Engine) Refusals() (all []wire.Refusal) {
 	for n := range e.partitions {
-		all = append(all, must(e.Ask(n, &wire.Query{Refusals: &wire.Page{}})).Refusals...)
+		all = append(all, must(e.Ask(n, &protocol.Query{Refusals: &wire.Page{}})).Refusals...)
 	}
 	return all
 }

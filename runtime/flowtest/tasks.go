@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -82,16 +83,16 @@ func (e *Engine) Report(report wire.Report) error {
 		return err
 	}
 	e.forget(report.Token)
-	reply := must(e.Append(partition, exchange(wire.Exchange{Reports: []wire.Report{report}})))
+	reply := must(e.Append(partition, exchange(protocol.Exchange{Reports: []wire.Report{report}})))
 	if refused := reply.Exchange.Refused[report.Token]; refused != nil {
 		return refused
 	}
 	return nil
 }
 
-func exchange(request wire.Exchange) *wire.Entry {
+func exchange(request protocol.Exchange) *protocol.Entry {
 	request.Worker = workerName
-	return &wire.Entry{Exchange: &request}
+	return &protocol.Entry{Exchange: &request}
 }
 
 func (e *Engine) forget(token string) {
@@ -101,7 +102,7 @@ func (e *Engine) forget(token string) {
 // work reports on the tasks that are due, or else takes those that are queued.
 func (e *Engine) work() (worked bool) {
 	for n := range e.partitions {
-		var request wire.Exchange
+		var request protocol.Exchange
 		e.open = slices.DeleteFunc(e.open, func(a *attempt) bool {
 			due := a.partition == n && !a.due.IsZero() && !a.due.After(e.now)
 			if due {
@@ -111,7 +112,7 @@ func (e *Engine) work() (worked bool) {
 		})
 		if request.Reports == nil && !e.offline {
 			for _, taskType := range e.backlog[n] {
-				request.Claims = append(request.Claims, wire.Claim{Type: taskType, Max: tasksPerClaim, LeaseMS: wire.MaxLease.Milliseconds()})
+				request.Claims = append(request.Claims, protocol.Claim{Type: taskType, Max: tasksPerClaim, LeaseMS: wire.MaxLease.Milliseconds()})
 			}
 		}
 		if request.Reports == nil && request.Claims == nil {
@@ -179,13 +180,13 @@ func reportOf(token string, output any, err error) wire.Report {
 }
 
 func (e *Engine) renewLeases() {
-	var tokens [wire.Partitions][]string
+	var tokens [protocol.Partitions][]string
 	for _, a := range e.open {
 		tokens[a.partition] = append(tokens[a.partition], a.Token)
 	}
 	for n := range tokens {
 		if tokens[n] != nil {
-			e.apply(n, exchange(wire.Exchange{Renew: tokens[n]}))
+			e.apply(n, exchange(protocol.Exchange{Renew: tokens[n]}))
 		}
 	}
 }

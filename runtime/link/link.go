@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -20,18 +21,18 @@ import (
 type Link struct {
 	Conn      *nats.Conn
 	JetStream jetstream.JetStream
-	Namespace wire.Namespace
+	Namespace protocol.Namespace
 
 	inbox     string
 	mutex     sync.Mutex
 	listeners map[string]*listener
 	serial    uint64
-	troubles  [wire.Partitions]atomic.Pointer[trouble]
+	troubles  [protocol.Partitions]atomic.Pointer[trouble]
 }
 
 // Dial connects to NATS, and reconnects for as long as it takes. The empty namespace is the default one.
 func Dial(servers, namespace string, options ...nats.Option) (*Link, error) {
-	name, err := wire.ParseNamespace(namespace)
+	name, err := protocol.ParseNamespace(namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +117,7 @@ func (l *Link) Listen(handle func(*nats.Msg)) (inbox string, stop func()) {
 
 // Announce tells the schedulers of a member, and everyone of its trouble.
 func (l *Link) Announce(member *wire.Member) error {
-	data, err := wire.Marshal(member)
+	data, err := protocol.Marshal(member)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/engine"
 	"github.com/braidflow/braid/runtime/link"
@@ -27,7 +28,7 @@ func dial(t *testing.T) *link.Link {
 func TestStoredMessagesOfAnySizeComeBackWhole(t *testing.T) {
 	t.Parallel()
 	l := dial(t)
-	stream, err := l.JetStream.CreateStream(t.Context(), jetstream.StreamConfig{Name: "s", Subjects: []string{"s", wire.Parts("s")}})
+	stream, err := l.JetStream.CreateStream(t.Context(), jetstream.StreamConfig{Name: "s", Subjects: []string{"s", protocol.Parts("s")}})
 	require.NoError(t, err)
 	const part = 1<<20 - 8<<10
 	var last *jetstream.RawStreamMsg
@@ -43,7 +44,7 @@ func TestStoredMessagesOfAnySizeComeBackWhole(t *testing.T) {
 		require.True(t, string(data) == string(whole), "%d bytes", size)
 	}
 	for _, named := range []string{"1", "0", "x", "999"} {
-		last.Header.Set(wire.HeaderParts, named)
+		last.Header.Set(protocol.HeaderParts, named)
 		_, err := link.Whole(t.Context(), stream, last)
 		require.ErrorIs(t, err, jetstream.ErrMsgNotFound, "%q is no part", named)
 	}
@@ -67,13 +68,13 @@ func TestAskRepeatsUntilAnswered(t *testing.T) {
 	_, err := l.Conn.Subscribe(l.Namespace.Query(3), func(msg *nats.Msg) {
 		if asked.Add(1) == 1 {
 			// A reply that lost its other part.
-			_ = l.Conn.PublishMsg(&nats.Msg{Subject: msg.Reply, Data: []byte(`{"draft":`), Header: nats.Header{wire.HeaderPart: {"1/2 x"}}})
+			_ = l.Conn.PublishMsg(&nats.Msg{Subject: msg.Reply, Data: []byte(`{"draft":`), Header: nats.Header{protocol.HeaderPart: {"1/2 x"}}})
 			return
 		}
-		_ = l.Respond(msg.Reply, &wire.Answer{Draft: &wire.Draft{Text: "second"}})
+		_ = l.Respond(msg.Reply, &protocol.Answer{Draft: &wire.Draft{Text: "second"}})
 	})
 	require.NoError(t, err)
-	answer, err := l.Ask(t.Context(), 3, &wire.Query{Draft: "f"})
+	answer, err := l.Ask(t.Context(), 3, &protocol.Query{Draft: "f"})
 	require.NoError(t, err)
 	require.Equal(t, "second", answer.Draft.Text)
 }
@@ -83,7 +84,7 @@ func TestTroubleRefusesOnlyNewWorkAndPasses(t *testing.T) {
 	l := dial(t)
 	require.NoError(t, l.Announce(&wire.Member{Trouble: map[int]string{2: "no room", 99: "no such partition"}}))
 	testbed.Eventually(t, "the trouble is heard", func() bool { return l.Trouble(2) != nil })
-	_, err := l.Append(t.Context(), 2, &wire.Entry{Starts: []wire.Start{{}}})
+	_, err := l.Append(t.Context(), 2, &protocol.Entry{Starts: []wire.Start{{}}})
 	require.ErrorIs(t, err, wire.Unavailable)
 	require.ErrorContains(t, err, "no room")
 	require.NoError(t, l.TroubleEverywhere())
@@ -91,7 +92,7 @@ func TestTroubleRefusesOnlyNewWorkAndPasses(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	_, err = l.Conn.Subscribe(l.Namespace.Log(2), func(*nats.Msg) { cancel() })
 	require.NoError(t, err)
-	_, err = l.Append(ctx, 2, &wire.Entry{Command: &wire.Command{Action: wire.Cancel}})
+	_, err = l.Append(ctx, 2, &protocol.Entry{Command: &protocol.Command{Command: wire.Command{Action: wire.Cancel}}})
 	require.ErrorIs(t, err, context.Canceled, "the command was sent")
 	testbed.Eventually(t, "the trouble has passed", func() bool { return l.Trouble(2) == nil })
 }

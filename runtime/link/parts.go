@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/braidflow/braid/runtime/wire"
+	"github.com/braidflow/braid/internal/protocol"
 )
 
 // A message that is larger than the broker allows travels in parts.
@@ -46,7 +46,7 @@ type assembly struct {
 }
 
 func (l *listener) receive(msg *nats.Msg) {
-	label := msg.Header.Get(wire.HeaderPart)
+	label := msg.Header.Get(protocol.HeaderPart)
 	if label == "" {
 		l.handle(msg)
 		return
@@ -57,7 +57,7 @@ func (l *listener) receive(msg *nats.Msg) {
 		return
 	}
 	// Messages that lost a part are never finished; their sender is asked again.
-	if l.partial == nil || len(l.partial) > 2*wire.Partitions {
+	if l.partial == nil || len(l.partial) > 2*protocol.Partitions {
 		l.partial = map[string]*assembly{}
 	}
 	if part == 1 {
@@ -76,7 +76,7 @@ func (l *Link) Respond(inbox string, message any) error {
 	if !strings.HasPrefix(inbox, nats.InboxPrefix) {
 		return nil
 	}
-	data, err := wire.Marshal(message)
+	data, err := protocol.Marshal(message)
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (l *Link) Respond(inbox string, message any) error {
 	id := strings.TrimPrefix(nats.NewInbox(), nats.InboxPrefix)
 	for i, part := range parts {
 		label := fmt.Sprintf("%d/%d %s", i+1, len(parts), id)
-		if err := l.Conn.PublishMsg(&nats.Msg{Subject: inbox, Data: part, Header: nats.Header{wire.HeaderPart: {label}}}); err != nil {
+		if err := l.Conn.PublishMsg(&nats.Msg{Subject: inbox, Data: part, Header: nats.Header{protocol.HeaderPart: {label}}}); err != nil {
 			return err
 		}
 	}
@@ -101,14 +101,14 @@ func (l *Link) Prepare(ctx context.Context, subject string, data []byte) (*nats.
 	var sequences []string
 	for i, part := range parts[:len(parts)-1] {
 		label := fmt.Sprintf("%d/%d", i+1, len(parts))
-		ack, err := l.JetStream.PublishMsg(ctx, &nats.Msg{Subject: wire.Parts(subject), Data: part, Header: nats.Header{wire.HeaderPart: {label}}})
+		ack, err := l.JetStream.PublishMsg(ctx, &nats.Msg{Subject: protocol.Parts(subject), Data: part, Header: nats.Header{protocol.HeaderPart: {label}}})
 		if err != nil {
 			return nil, err
 		}
 		sequences = append(sequences, strconv.FormatUint(ack.Sequence, 10))
 	}
 	if sequences != nil {
-		last.Header = nats.Header{wire.HeaderParts: {strings.Join(sequences, ",")}}
+		last.Header = nats.Header{protocol.HeaderParts: {strings.Join(sequences, ",")}}
 	}
 	return last, nil
 }
@@ -128,7 +128,7 @@ func (l *Link) Store(ctx context.Context, subject string, data []byte) (uint64, 
 
 // Whole returns the data that a stored message ends, or jetstream.ErrMsgNotFound if it names what is no part of it.
 func Whole(ctx context.Context, stream jetstream.Stream, last *jetstream.RawStreamMsg) ([]byte, error) {
-	sequences := last.Header.Get(wire.HeaderParts)
+	sequences := last.Header.Get(protocol.HeaderParts)
 	if sequences == "" {
 		return last.Data, nil
 	}
@@ -142,7 +142,7 @@ func Whole(ctx context.Context, stream jetstream.Stream, last *jetstream.RawStre
 		if err != nil {
 			return nil, err
 		}
-		if part.Subject != wire.Parts(last.Subject) || last.Time.Sub(part.Time) > PartsWindow || len(data) > maxWhole {
+		if part.Subject != protocol.Parts(last.Subject) || last.Time.Sub(part.Time) > PartsWindow || len(data) > maxWhole {
 			return nil, jetstream.ErrMsgNotFound
 		}
 		data = append(data, part.Data...)

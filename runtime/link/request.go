@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -27,13 +28,13 @@ const (
 
 // Append adds an entry to a partition's log, and returns the reply once it is committed. It sends
 // the entry again until then, so the entry must be idempotent. A refusal is returned as the error.
-func (l *Link) Append(ctx context.Context, partition int, entry *wire.Entry) (*wire.Reply, error) {
+func (l *Link) Append(ctx context.Context, partition int, entry *protocol.Entry) (*protocol.Reply, error) {
 	// What finishes or cancels work is always let through, since that makes room.
 	newWork := entry.Starts != nil || entry.Deploy != nil || entry.Draft != nil
-	reply := &wire.Reply{}
+	reply := &protocol.Reply{}
 	err := l.request(ctx, call{partition, newWork, "no JetStream stream holds the log", reply}, func(inbox string) (*nats.Msg, error) {
 		entry.Reply = inbox
-		data, err := wire.Marshal(entry)
+		data, err := protocol.Marshal(entry)
 		if err != nil {
 			return nil, wire.Errorf(wire.Invalid, "the request is not valid JSON: %v", err)
 		}
@@ -50,10 +51,10 @@ func (l *Link) Append(ctx context.Context, partition int, entry *wire.Entry) (*w
 }
 
 // Ask reads from a partition's owner. A refusal is returned as the error.
-func (l *Link) Ask(ctx context.Context, partition int, query *wire.Query) (*wire.Answer, error) {
-	answer := &wire.Answer{}
+func (l *Link) Ask(ctx context.Context, partition int, query *protocol.Query) (*protocol.Answer, error) {
+	answer := &protocol.Answer{}
 	err := l.request(ctx, call{partition, false, "no scheduler answers", answer}, func(string) (*nats.Msg, error) {
-		data, err := wire.Marshal(query)
+		data, err := protocol.Marshal(query)
 		return &nats.Msg{Subject: l.Namespace.Query(partition), Data: data}, err
 	})
 	if err == nil && answer.Error != nil {
@@ -71,7 +72,7 @@ func brokerAnswer(data []byte) (ack struct {
 	if len(data) > longest || !bytes.Contains(data, []byte(`"stream"`)) {
 		return ack, false
 	}
-	return ack, wire.Unmarshal(data, &ack) == nil && ack.Stream != nil
+	return ack, protocol.Unmarshal(data, &ack) == nil && ack.Stream != nil
 }
 
 // Acknowledged returns nil if the answer to a publish says that a stream stored it.
@@ -139,7 +140,7 @@ func (l *Link) request(ctx context.Context, c call, build func(inbox string) (*n
 				resend.Reset(quickResend)
 				pause = firstResend / 2
 			case !isAck:
-				return wire.Unmarshal(answer.Data, c.result)
+				return protocol.Unmarshal(answer.Data, c.result)
 			case ack.Error == nil:
 				stored = true
 			case !stored:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -18,11 +19,11 @@ type trouble struct {
 
 func (l *Link) hearTrouble(msg *nats.Msg) {
 	var member wire.Member
-	if wire.Unmarshal(msg.Data, &member) != nil {
+	if protocol.Unmarshal(msg.Data, &member) != nil {
 		return
 	}
 	for n, cause := range member.Trouble {
-		if n >= 0 && n < wire.Partitions {
+		if n >= 0 && n < protocol.Partitions {
 			l.troubles[n].Store(&trouble{cause, time.Now().Add(troubleLife)})
 		}
 	}
@@ -38,7 +39,7 @@ func (l *Link) Trouble(partition int) error {
 
 // TroubleEverywhere returns a refusal only if no partition takes new work.
 func (l *Link) TroubleEverywhere() (err error) {
-	for n := range wire.Partitions {
+	for n := range protocol.Partitions {
 		if err = l.Trouble(n); err == nil {
 			break
 		}

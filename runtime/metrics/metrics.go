@@ -19,9 +19,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/engine"
-	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
 )
 
@@ -37,7 +37,7 @@ var (
 // Metrics holds the measurements of one process.
 type Metrics struct {
 	registry   *prometheus.Registry
-	partitions [wire.Partitions]struct {
+	partitions [protocol.Partitions]struct {
 		lag     prometheus.Observer
 		entries prometheus.Counter
 	}

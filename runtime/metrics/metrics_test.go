@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/engine"
@@ -112,7 +113,7 @@ func TestWhatHappenedIsCounted(t *testing.T) {
 		"braid_queue_depth" + stuck:                  2, "braid_open_runs": 1, "braid_dead_letters": 1, `braid_members{role="scheduler"}`: 1, `braid_members{role="worker"}`: 1,
 		"braid_schedulers_answering": 1, "braid_nats_connected": 1, "braid_troubled_partitions": 0,
 	})
-	partition := fmt.Sprintf(`{partition="%d"}`, wire.FlowPartition("stuck"))
+	partition := fmt.Sprintf(`{partition="%d"}`, protocol.FlowPartition("stuck"))
 	for _, series := range []string{"braid_queue_age_seconds" + stuck, "braid_scheduler_lag_seconds_sum" + partition, "braid_log_entries_total" + partition} {
 		require.Positive(t, values[series], series)
 	}

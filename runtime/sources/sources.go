@@ -14,9 +14,9 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/braidflow/braid/definitions"
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/executors/connections"
+	"github.com/braidflow/braid/internal/names"
 	"github.com/braidflow/braid/runtime/link"
 )
 
@@ -44,7 +44,7 @@ type Set struct {
 func New(l *link.Link, file *connections.File, logger *zap.Logger) (*Set, error) {
 	set := &Set{}
 	for i, given := range file.Sources {
-		if err := definitions.CheckEventName(given.Event, false); err != nil {
+		if err := names.CheckEventName(given.Event, false); err != nil {
 			return nil, fmt.Errorf("source %d of the file of connections: %w", i+1, err)
 		}
 		named := logger.With(zap.String("connection", given.Connection), zap.String("event", given.Event))

@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
-	"github.com/braidflow/braid/runtime/wire"
+	"github.com/braidflow/braid/internal/protocol"
 )
 
 // A message is any broker's.
@@ -26,7 +26,7 @@ type message struct {
 // eventID is the same for every delivery of a message, and differs between the sources that read it.
 func (s *source) eventID(m *message) string {
 	const longest = 200
-	id := wire.Token(s.Event) + "/" + wire.Token(s.Connection+"/"+cmp.Or(s.Topic, s.Queue, s.Stream)+"/"+cmp.Or(m.id, m.headers["idempotency-key"], m.place))
+	id := protocol.Escape(s.Event) + "/" + protocol.Escape(s.Connection+"/"+cmp.Or(s.Topic, s.Queue, s.Stream)+"/"+cmp.Or(m.id, m.headers["idempotency-key"], m.place))
 	if len(id) > longest {
 		return fmt.Sprintf("%x", sha256.Sum256([]byte(id)))
 	}

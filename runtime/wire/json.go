@@ -1,39 +1,9 @@
 package wire
 
-import (
-	"bytes"
-	stdjson "encoding/json"
-	"sync"
-
-	"github.com/segmentio/encoding/json"
-)
+import "encoding/json"
 
 // JSON is a user's value. It stays encoded, so that no number is rounded on the way.
-type JSON = stdjson.RawMessage
+type JSON = json.RawMessage
 
-// Marshal encodes one of this package's messages. Each JSON in it must be valid.
-func Marshal(message any) ([]byte, error) {
-	buffer := buffers.Get().(*[]byte)
-	defer buffers.Put(buffer)
-	data, err := json.Append((*buffer)[:0], message, json.SortMapKeys|json.TrustRawMessage)
-	*buffer = data
-	return bytes.Clone(data), err
-}
-
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
-
-// Unmarshal decodes one of this package's messages.
-func Unmarshal(data []byte, message any) error {
-	if bytes.HasPrefix(data, []byte(`{"exchange":{`)) {
-		// Exchanges are most of the traffic, and growing their lists would be most of its garbage.
-		const most = 4096
-		count := min(bytes.Count(data, []byte(`{"token":`)), most)
-		switch message := message.(type) {
-		case *Entry:
-			message.Exchange = &Exchange{Reports: make([]Report, 0, count)}
-		case *Reply:
-			message.Exchange = &Exchanged{Tasks: make([]Task, 0, count)}
-		}
-	}
-	return json.Unmarshal(data, message)
-}
+// DefaultMaxValue is the size limit of one input, output or event, in bytes.
+const DefaultMaxValue = 512 << 10

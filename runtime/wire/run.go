@@ -1,3 +1,4 @@
+// Package wire holds the values that Braid's clients and workers exchange with it: runs, tasks, filters and refusals.
 package wire
 
 import (
@@ -82,12 +83,12 @@ type Progress struct {
 
 // A History is a page of what happened to a run, oldest first.
 type History struct {
-	Events []Happening `json:"events"`
-	Next   string      `json:"next,omitempty"`
+	Events []HistoryEvent `json:"events"`
+	Next   string         `json:"next,omitempty"`
 }
 
-// A Happening is one line of a run's history.
-type Happening struct {
+// A HistoryEvent is one line of a run's history.
+type HistoryEvent struct {
 	Time time.Time `json:"time"`
 	// Type is "run.", "node." or "attempt." and then a status, or the action that someone took.
 	Type string `json:"type"`
@@ -183,4 +184,14 @@ type Field struct {
 	Required    bool   `json:"required,omitempty"`
 	Default     JSON   `json:"default,omitempty"`
 	Enum        []JSON `json:"enum,omitempty"`
+}
+
+// A MigrationPlan says what a migration does to each node.
+type MigrationPlan struct {
+	From int `json:"from"`
+	To   int `json:"to"`
+	// Kept maps the old ids of the nodes that have begun to their new ids.
+	Kept    map[string]string `json:"kept"`
+	Dropped []string          `json:"dropped"`
+	Added   []string          `json:"added"`
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/braidflow/braid/runtime/wire"
+	"github.com/braidflow/braid/internal/protocol"
 )
 
 type cloudEvent struct {
@@ -22,8 +22,8 @@ type cloudEvent struct {
 }
 
 // ReadEvent makes an event of a message, which may be a CloudEvent in either of its forms.
-func ReadEvent(msg Message, name string) wire.Event {
-	event := wire.Event{Seq: msg.Sequence, Time: msg.Time, Name: name, ID: header(msg.Header, nats.MsgIdHdr)}
+func ReadEvent(msg Message, name string) protocol.Event {
+	event := protocol.Event{Seq: msg.Sequence, Time: msg.Time, Name: name, ID: header(msg.Header, nats.MsgIdHdr)}
 	event.Trace = cmp.Or(header(msg.Header, "traceparent"), header(msg.Header, "ce-traceparent"))
 	cloud := cloudEvent{ID: header(msg.Header, "ce-id"), Source: header(msg.Header, "ce-source")}
 	data := bytes.TrimSpace(bytes.TrimPrefix(msg.Data, []byte("\ufeff")))

@@ -9,9 +9,9 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/braidflow/braid/definitions/expression"
+	"github.com/braidflow/braid/internal/jsonvalue"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/link"
-	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
 )
 
@@ -50,8 +50,8 @@ type Delivery struct {
 }
 
 // Append stores an entry, and does not wait for it to be applied.
-func (l *Log) Append(ctx context.Context, entry *wire.Entry) (uint64, error) {
-	data, err := wire.Marshal(entry)
+func (l *Log) Append(ctx context.Context, entry *protocol.Entry) (uint64, error) {
+	data, err := protocol.Marshal(entry)
 	if err != nil {
 		return 0, err
 	}
@@ -59,8 +59,8 @@ func (l *Log) Append(ctx context.Context, entry *wire.Entry) (uint64, error) {
 }
 
 // Drop sends a small entry that may be lost.
-func (l *Log) Drop(entry *wire.Entry) {
-	if data, err := wire.Marshal(entry); err == nil {
+func (l *Log) Drop(entry *protocol.Entry) {
+	if data, err := protocol.Marshal(entry); err == nil {
 		_ = l.link.Conn.Publish(l.link.Namespace.Log(l.partition), data)
 	}
 }
@@ -72,14 +72,14 @@ func (l *Log) Follow(ctx context.Context, position uint64, to chan<- Delivery) e
 			return l.wrong(position, trimmed)
 		}
 		position++
-		delivery := Delivery{Logged: scheduler.Logged{Seq: position, Time: msg.Time, Entry: &wire.Entry{}}, Mark: mark(l.id, &msg)}
-		if msg.Header.Get(wire.HeaderPart) == "" {
+		delivery := Delivery{Logged: scheduler.Logged{Seq: position, Time: msg.Time, Entry: &protocol.Entry{}}, Mark: mark(l.id, &msg)}
+		if msg.Header.Get(protocol.HeaderPart) == "" {
 			data, err := whole(ctx, l.stream, &msg)
 			if err != nil {
 				return err
 			}
 			if delivery.Size, delivery.Fault = len(data), readEntry(data, delivery.Entry); delivery.Fault != nil {
-				delivery.Entry = &wire.Entry{Reply: delivery.Entry.Reply}
+				delivery.Entry = &protocol.Entry{Reply: delivery.Entry.Reply}
 			}
 		}
 		return Pass(ctx, to, delivery, delivery.Size)
@@ -87,11 +87,11 @@ func (l *Log) Follow(ctx context.Context, position uint64, to chan<- Delivery) e
 }
 
 // readEntry refuses what would overflow the stack, and so stop every scheduler that read it.
-func readEntry(data []byte, entry *wire.Entry) error {
-	if err := expression.CheckReadable(data); err != nil {
+func readEntry(data []byte, entry *protocol.Entry) error {
+	if err := jsonvalue.CheckReadable(data); err != nil {
 		return err
 	}
-	return wire.Unmarshal(data, entry)
+	return protocol.Unmarshal(data, entry)
 }
 
 // whole returns the data that a message ends, or nil if a part is gone.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/link"
-	"github.com/braidflow/braid/runtime/wire"
 )
 
 // LifecycleMargin is how much of the lifecycle events is kept for consumers that are behind.
@@ -36,8 +36,8 @@ type StreamOptions struct {
 }
 
 // StreamNames lists a namespace's streams.
-func StreamNames(n wire.Namespace) (names []string) {
-	for partition := range wire.Partitions {
+func StreamNames(n protocol.Namespace) (names []string) {
+	for partition := range protocol.Partitions {
 		names = append(names, n.LogStream(partition))
 	}
 	return append(names, n.ArchiveStream(), n.EventStream(), n.LifecycleStream())
@@ -61,10 +61,10 @@ func (o StreamOptions) config(l *link.Link, name string) jetstream.StreamConfig 
 	case n.EventStream():
 		config.Subjects = []string{n.Event(">")}
 	case n.ArchiveStream():
-		config.Subjects = []string{string(n) + ".archive.*", wire.Parts(string(n) + ".archive.*")}
+		config.Subjects = []string{string(n) + ".archive.*", protocol.Parts(string(n) + ".archive.*")}
 	default:
 		partition := slices.Index(StreamNames(n), name)
-		config.Subjects, config.Metadata = []string{n.Log(partition), wire.Parts(n.Log(partition))}, map[string]string{idKey: newID()}
+		config.Subjects, config.Metadata = []string{n.Log(partition), protocol.Parts(n.Log(partition))}, map[string]string{idKey: newID()}
 		if partition == 0 {
 			config.Metadata[storeKey] = o.Store
 		}

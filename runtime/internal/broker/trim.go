@@ -6,8 +6,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/link"
-	"github.com/braidflow/braid/runtime/wire"
 )
 
 // A Margin says how much a stream keeps of what is no longer needed.
@@ -61,7 +61,7 @@ func (l *Log) Trim(ctx context.Context, position uint64, margin Margin) (time.Ti
 	if err != nil {
 		return info.TimeStamp, err
 	}
-	part, err := firstSince(ctx, stream, wire.Parts(subject), kept.Time.Add(-link.PartsWindow))
+	part, err := firstSince(ctx, stream, protocol.Parts(subject), kept.Time.Add(-link.PartsWindow))
 	if err == nil && part < cut {
 		err = purge(ctx, stream, subject, cut)
 	}
@@ -93,7 +93,7 @@ func (l *Log) TrimArchive(ctx context.Context, oldest uint64, age time.Duration)
 	if err := purgeOlder(ctx, archive, subject, since); err != nil {
 		return err
 	}
-	return purgeOlder(ctx, archive, wire.Parts(subject), since.Add(-link.PartsWindow))
+	return purgeOlder(ctx, archive, protocol.Parts(subject), since.Add(-link.PartsWindow))
 }
 
 func purgeOlder(ctx context.Context, stream jetstream.Stream, subject string, since time.Time) error {

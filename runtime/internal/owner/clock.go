@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/broker"
-	"github.com/braidflow/braid/runtime/wire"
 )
 
 const (
@@ -58,7 +58,7 @@ func (o *owner) keepTime(context.Context) error {
 	case err != nil || next.IsZero():
 	case !next.After(now):
 		c.sent, c.resent = time.Now(), !c.sent.IsZero()
-		o.log.Drop(&wire.Entry{Tick: true})
+		o.log.Drop(&protocol.Entry{Tick: true})
 	case !next.Equal(c.set):
 		c.set = next
 		c.alarm.Reset(next.Sub(now))

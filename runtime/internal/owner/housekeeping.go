@@ -8,8 +8,8 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/broker"
-	"github.com/braidflow/braid/runtime/wire"
 )
 
 // The longest pauses between two turns of each chore. Short margins and retentions shorten them.
@@ -68,7 +68,7 @@ func (h *housekeeper) findSafePosition(ctx context.Context) error {
 func (h *housekeeper) expire(ctx context.Context, now time.Time) error {
 	s := h.supervisor
 	for more := true; more; {
-		reply, err := h.link.Append(ctx, h.partition, &wire.Entry{Expire: now.Add(-s.Retention)})
+		reply, err := h.link.Append(ctx, h.partition, &protocol.Entry{Expire: now.Add(-s.Retention)})
 		if err != nil {
 			return err
 		}
@@ -100,8 +100,8 @@ func (h *housekeeper) trimEvents(ctx context.Context) error {
 	if err := broker.TrimStream(ctx, h.link, n.LifecycleStream(), routed, broker.LifecycleMargin); err != nil {
 		return err
 	}
-	for partition := range wire.Partitions {
-		answer, err := h.link.Ask(ctx, partition, &wire.Query{Routed: true})
+	for partition := range protocol.Partitions {
+		answer, err := h.link.Ask(ctx, partition, &protocol.Query{Routed: true})
 		if err != nil {
 			return err
 		}
@@ -112,12 +112,12 @@ func (h *housekeeper) trimEvents(ctx context.Context) error {
 	return broker.TrimStream(ctx, h.link, n.EventStream(), routed, h.supervisor.Margin)
 }
 
-func (o *owner) routed() (*wire.Answer, error) {
+func (o *owner) routed() (*protocol.Answer, error) {
 	feeds, err := o.ledger.Feeds()
 	for _, feed := range feeds {
 		if feed.Stream == "" {
-			return &wire.Answer{Routed: &feed.After, Seen: new(max(feed.After, o.routing.seen.Load()))}, nil
+			return &protocol.Answer{Routed: &feed.After, Seen: new(max(feed.After, o.routing.seen.Load()))}, nil
 		}
 	}
-	return &wire.Answer{}, err
+	return &protocol.Answer{}, err
 }

@@ -5,10 +5,11 @@ import (
 	"crypto/rand"
 	"errors"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/runtime/internal/store"
-	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
+	"github.com/braidflow/braid/scheduler/format1"
 )
 
 var errDeposed = errors.New("another scheduler has taken the partition")
@@ -16,7 +17,7 @@ var errDeposed = errors.New("another scheduler has taken the partition")
 // A journal is what a ledger needs of a partition's log.
 type journal interface {
 	Continues(ctx context.Context, head store.Head) error
-	Append(ctx context.Context, entry *wire.Entry) (uint64, error)
+	Append(ctx context.Context, entry *protocol.Entry) (uint64, error)
 	Chunk(ctx context.Context, seq uint64) ([]byte, error)
 }
 
@@ -29,6 +30,9 @@ type ledger struct {
 	head store.Head
 	// last is the batch that was applied last.
 	last *applied
+	// converted is set if the store was of an earlier format, and setAside has the flows that did not come along.
+	converted bool
+	setAside  []error
 }
 
 // An applied batch waits for its commit.
@@ -40,7 +44,7 @@ type applied struct {
 }
 
 // takeOver logs an Own entry, and fences the store with its sequence.
-func takeOver(ctx context.Context, partition int, log journal, state store.Partition, own wire.Own) (*ledger, error) {
+func takeOver(ctx context.Context, partition int, log journal, state store.Partition, own protocol.Own) (*ledger, error) {
 	// A log that is not the store's must not get as far as fencing it.
 	head, err := state.Head(ctx)
 	if err == nil {
@@ -49,8 +53,9 @@ func takeOver(ctx context.Context, partition int, log journal, state store.Parti
 	if err != nil {
 		return nil, err
 	}
-	own.Core, own.Seed = scheduler.Version, []byte(rand.Text())
-	epoch, err := log.Append(ctx, &wire.Entry{Own: &own})
+	own.Rules = scheduler.Version
+	own.Seed = []byte(rand.Text())
+	epoch, err := log.Append(ctx, &protocol.Entry{Own: &own})
 	if err != nil {
 		return nil, err
 	}
@@ -73,8 +78,27 @@ func takeOver(ctx context.Context, partition int, log journal, state store.Parti
 	if err != nil {
 		return nil, err
 	}
-	l.Core, err = scheduler.Open(partition, reader{ctx, l, log})
+	stored := reader{ctx, l, log}
+	if err := l.convert(stored); err != nil {
+		return nil, err
+	}
+	l.Core, err = scheduler.Open(partition, stored)
 	return l, err
+}
+
+// convert brings a store that an earlier release wrote to today's format.
+func (l *ledger) convert(stored reader) error {
+	for {
+		step, err := format1.Next(stored)
+		if step == nil {
+			return err
+		}
+		if err := l.store.Commit(stored.ctx, l.head, l.head, step.Changes); err != nil {
+			return err
+		}
+		l.converted = true
+		l.setAside = append(l.setAside, step.SetAside...)
+	}
 }
 
 // apply applies the entries that follow the last batch.
@@ -84,6 +108,9 @@ func (l *ledger) apply(deliveries []broker.Delivery) (*applied, error) {
 		if batch[i] = delivery.Logged; delivery.Entry.Own != nil && delivery.Seq > l.head.Epoch {
 			return nil, errDeposed
 		}
+	}
+	if err := format1.Entries(batch, l.Rules()); err != nil {
+		return nil, err
 	}
 	outcome, err := l.Apply(batch)
 	if err != nil {
@@ -155,4 +182,10 @@ func (r reader) Scan(span scheduler.Range) ([]string, error) {
 	return r.ledger.store.Scan(r.ctx, span)
 }
 
-func (r reader) Chunk(seq uint64) ([]byte, error) { return r.log.Chunk(r.ctx, seq) }
+func (r reader) Chunk(seq uint64) ([]byte, error) {
+	chunk, err := r.log.Chunk(r.ctx, seq)
+	if err != nil {
+		return nil, err
+	}
+	return format1.Chunk(chunk)
+}

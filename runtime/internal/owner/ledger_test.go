@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -19,11 +20,11 @@ func TestAMissingRecordIsAnErrorOfTheLedger(t *testing.T) {
 		w.deploy("f", []byte(`{flow: f, nodes: {a: {type: set, foreach: "${1..40}"}, b: {needs: a, type: unserved, foreach: [1]}}}`))
 		w.drain()
 		p := w.partitionOf("f")
-		w.send(p, &wire.Entry{Starts: []wire.Start{{Run: w.runID("f"), Flow: "f"}}}, nil)
+		w.send(p, &protocol.Entry{Starts: []wire.Start{{Run: w.runID("f"), Flow: "f"}}}, nil)
 		w.drain()
 
 		maps.DeleteFunc(p.store.records, func(key string, _ []byte) bool { return strings.HasPrefix(key, prefix) })
-		l, err := takeOver(context.Background(), p.number, p.log, p.store, wire.Own{})
+		l, err := takeOver(context.Background(), p.number, p.log, p.store, protocol.Own{})
 		require.NoError(t, err)
 		_, err = l.Backlog()
 		require.ErrorContains(t, err, cause)
@@ -36,7 +37,7 @@ func TestASeatThatItsRunHasLeftIsAnErrorOfTheLedger(t *testing.T) {
 	w.deploy("f", []byte(`{flow: f, concurrency: {limit: 2}, nodes: {a: {type: unserved}}}`))
 	w.drain()
 	p := w.partitionOf("f")
-	w.send(p, &wire.Entry{Starts: []wire.Start{{Run: w.runID("f"), Flow: "f"}, {Run: w.runID("f"), Flow: "f"}, {Run: w.runID("f"), Flow: "f"}}}, nil)
+	w.send(p, &protocol.Entry{Starts: []wire.Start{{Run: w.runID("f"), Flow: "f"}, {Run: w.runID("f"), Flow: "f"}, {Run: w.runID("f"), Flow: "f"}}}, nil)
 	w.drain()
 
 	// As before they were admitted, the holders are in the line too.
@@ -44,7 +45,7 @@ func TestASeatThatItsRunHasLeftIsAnErrorOfTheLedger(t *testing.T) {
 		p.store.index.Insert(strings.Replace(key, "/h/", "/w/", 1))
 	}
 	l := p.reader()
-	p.log.store(must(wire.Marshal(&wire.Entry{Command: &wire.Command{Action: wire.Cancel, Run: w.runs[0]}})))
+	p.log.store(must(protocol.Marshal(&protocol.Entry{Command: &protocol.Command{Command: wire.Command{Action: wire.Cancel, Run: w.runs[0]}}})))
 	_, err := l.apply(p.log.read(l.head.Position, 1))
 	require.ErrorContains(t, err, "which its run has left")
 }

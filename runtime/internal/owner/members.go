@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -63,7 +64,7 @@ func (m *members) list(now time.Time) (all []wire.Member) {
 }
 
 // share says which partitions are this scheduler's: they are dealt out in the order of the ids.
-func (m *members) share(now time.Time) (mine [wire.Partitions]bool) {
+func (m *members) share(now time.Time) (mine [protocol.Partitions]bool) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	// One that was itself paused, or cannot hear its own voice, has no grounds to take the others for dead.
@@ -110,7 +111,7 @@ func (m *members) serves(taskType, ref string) bool {
 func (s *Supervisor) listen() (unsubscribe func(), err error) {
 	subscription, err := s.Link.Conn.Subscribe(s.Link.Namespace.Presence(), func(msg *nats.Msg) {
 		var member wire.Member
-		if wire.Unmarshal(msg.Data, &member) != nil {
+		if protocol.Unmarshal(msg.Data, &member) != nil {
 			return
 		}
 		switch s.members.hear(member, time.Now()); {

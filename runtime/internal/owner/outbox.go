@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/store"
-	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
 )
 
@@ -106,7 +106,7 @@ func (o *owner) publish(ctx context.Context) error {
 
 type chunk struct {
 	data []byte
-	runs []wire.ArchivedRun
+	runs []protocol.ArchivedRun
 }
 
 func (o *owner) archive(ctx context.Context) error {
@@ -143,7 +143,7 @@ func (o *owner) archive(ctx context.Context) error {
 		for ; len(chunks) > 0; chunks = chunks[1:] {
 			seq, err := o.log.Archive(ctx, chunks[0].data)
 			if err == nil {
-				_, err = o.log.Append(ctx, &wire.Entry{Archived: &wire.Archived{Seq: seq, Runs: chunks[0].runs}})
+				_, err = o.log.Append(ctx, &protocol.Entry{Archived: &protocol.Archived{Seq: seq, Runs: chunks[0].runs}})
 			}
 			if err != nil {
 				return err
@@ -176,7 +176,7 @@ func (o *owner) confirm(ctx context.Context, last *applied, head store.Head) err
 func (o *owner) markPublished() {
 	b := &o.outbox
 	if published, _ := o.ledger.Outbox(); b.settled[0] > published {
-		o.log.Drop(&wire.Entry{Published: b.settled[0]})
+		o.log.Drop(&protocol.Entry{Published: b.settled[0]})
 	}
 	copy(b.settled[:], b.settled[1:])
 	b.settled[len(b.settled)-1] = b.done()
@@ -187,6 +187,6 @@ func (o *owner) handOver() {
 	if published, _ := o.ledger.Outbox(); o.outbox.sent > published {
 		ctx, cancel := context.WithTimeout(context.Background(), handOverTimeout)
 		defer cancel()
-		_, _ = o.log.Append(ctx, &wire.Entry{Published: o.outbox.done(), Sent: o.outbox.sent}) // at worst, they come twice
+		_, _ = o.log.Append(ctx, &protocol.Entry{Published: o.outbox.done(), Sent: o.outbox.sent}) // at worst, they come twice
 	}
 }

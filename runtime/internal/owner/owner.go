@@ -10,9 +10,10 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/zap"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/broker"
+	"github.com/braidflow/braid/runtime/internal/store"
 	"github.com/braidflow/braid/runtime/link"
-	"github.com/braidflow/braid/runtime/wire"
 )
 
 const choreInterval = time.Second
@@ -83,6 +84,9 @@ func (o *owner) run(parent context.Context) (err error) {
 	if err := o.ledger.settle(ctx); err != nil {
 		return err
 	}
+	if err := o.saveUpgrade(ctx); err != nil {
+		return err
+	}
 	subscription, err := o.link.Conn.ChanSubscribe(o.link.Namespace.Query(o.partition), queries)
 	if err != nil {
 		return err
@@ -104,7 +108,20 @@ func (o *owner) takeOver(ctx context.Context) (err error) {
 	if o.log, err = broker.OpenLog(ctx, o.link, o.partition); err != nil {
 		return err
 	}
-	o.ledger, err = takeOver(ctx, o.partition, o.log, s.Store.Partition(o.partition), wire.Own{Owner: s.ID, MaxValue: s.MaxValue})
+	o.ledger, err = takeOver(ctx, o.partition, o.log, s.Store.Partition(o.partition), protocol.Own{Owner: s.ID, Settings: protocol.Settings{MaxValue: s.MaxValue}})
+	return err
+}
+
+// saveUpgrade makes a converted store durable before anything is built on it.
+func (o *owner) saveUpgrade(ctx context.Context) error {
+	if !o.ledger.converted {
+		return nil
+	}
+	for _, cause := range o.ledger.setAside {
+		o.logger.Error("a flow no longer compiles, and is set aside with its runs", zap.Error(cause))
+	}
+	o.logger.Info("the store has been upgraded", zap.Int("format", store.Format))
+	_, err := o.supervisor.Store.Saved(ctx)
 	return err
 }
 

@@ -7,8 +7,8 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/broker"
-	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
 )
 
@@ -17,13 +17,13 @@ type postbag struct {
 	log            *broker.Log
 	sent, received []uint64
 	// unsent is the number of the first letter that can still be sent.
-	unsent [wire.Partitions]uint64
+	unsent [protocol.Partitions]uint64
 }
 
 // Recover makes each log continue its partition of the store, and the partitions agree on
 // the letters between them. It changes nothing that is in order. No scheduler may be running.
 func Recover(ctx context.Context, config Config) error {
-	var bags [wire.Partitions]*postbag
+	var bags [protocol.Partitions]*postbag
 	for n := range bags {
 		log, err := broker.OpenLog(ctx, config.Link, n)
 		if err == nil {
@@ -44,7 +44,7 @@ func Recover(ctx context.Context, config Config) error {
 				continue
 			}
 			config.Logger.Warn("letters between a run and its child were lost; a run that waits for one needs a rerun of that node", zap.Int("from", from), zap.Int("to", to))
-			if _, err := receiver.log.Append(ctx, &wire.Entry{Mail: &wire.Mail{From: from, First: next, Renumber: true}}); err != nil {
+			if _, err := receiver.log.Append(ctx, &protocol.Entry{Mail: &protocol.Mail{From: from, First: next, Renumber: true}}); err != nil {
 				return err
 			}
 		}
@@ -74,7 +74,7 @@ func adopt(ctx context.Context, config Config, partition int, log *broker.Log) e
 func catchUp(ctx context.Context, config Config, partition int, log *broker.Log) (*postbag, error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	l, err := takeOver(ctx, partition, log, config.Store.Partition(partition), wire.Own{Owner: config.ID})
+	l, err := takeOver(ctx, partition, log, config.Store.Partition(partition), protocol.Own{Owner: config.ID})
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func catchUp(ctx context.Context, config Config, partition int, log *broker.Log)
 }
 
 func (b *postbag) fill(l *ledger) error {
-	b.sent, b.received = l.Letters()
+	b.sent, b.received = l.Messages()
 	for to, sent := range b.sent {
 		b.unsent[to] = sent + 1
 	}
@@ -113,8 +113,8 @@ func (b *postbag) fill(l *ledger) error {
 				if effect.Kind != scheduler.MailEffect {
 					continue
 				}
-				var entry wire.Entry
-				if err := wire.Unmarshal(effect.Data, &entry); err != nil {
+				var entry protocol.Entry
+				if err := protocol.Unmarshal(effect.Data, &entry); err != nil {
 					return fmt.Errorf("the outbox is damaged: %w", err)
 				}
 				b.unsent[effect.Partition] = min(b.unsent[effect.Partition], entry.Mail.First)

@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
 )
@@ -23,7 +24,7 @@ const (
 
 type heldReply struct {
 	inbox string
-	reply *wire.Reply
+	reply *protocol.Reply
 }
 
 type watcher struct {
@@ -42,7 +43,7 @@ func (o *owner) review(c *commit) {
 	for i, delivery := range c.deliveries {
 		if delivery.Fault != nil {
 			o.logger.Warn("the log holds a message that is no entry", zap.Uint64("seq", delivery.Seq), zap.Error(delivery.Fault))
-			c.Replies[i] = &wire.Reply{Error: wire.Errorf(wire.Invalid, "the entry cannot be read: %v", delivery.Fault)}
+			c.Replies[i] = &protocol.Reply{Error: wire.Errorf(wire.Invalid, "the entry cannot be read: %v", delivery.Fault)}
 		}
 		entry, reply := delivery.Entry, c.Replies[i]
 		switch {
@@ -51,7 +52,8 @@ func (o *owner) review(c *commit) {
 			o.logger.Error("an entry could not be applied", zap.Uint64("seq", delivery.Seq), zap.Error(reply.Error))
 		case c.quiet && entry.Reply != "":
 			o.held = append(o.held[max(len(o.held)-maxHeld, 0):], heldReply{entry.Reply, reply})
-		default:
+		// A receipt from before an upgrade may answer another request.
+		case len(reply.Starts) == len(entry.Starts):
 			for j, started := range reply.Starts {
 				if inbox := entry.Starts[j].Watch; inbox != "" && started.Run != "" {
 					o.watch(started.Run, inbox)
@@ -73,12 +75,12 @@ func (o *owner) answer(ctx context.Context, first *nats.Msg, more chan *nats.Msg
 	for len(more) > 0 && len(asked) < queriesPerCheck {
 		asked = append(asked, <-more)
 	}
-	answers, mustVerify := make([]*wire.Answer, len(asked)), false
+	answers, mustVerify := make([]*protocol.Answer, len(asked)), false
 	for i, msg := range asked {
-		var query wire.Query
-		err := wire.Unmarshal(msg.Data, &query)
+		var query protocol.Query
+		err := protocol.Unmarshal(msg.Data, &query)
 		if err != nil {
-			answers[i] = &wire.Answer{Error: wire.Errorf(wire.Invalid, "the query cannot be read: %v", err)}
+			answers[i] = &protocol.Answer{Error: wire.Errorf(wire.Invalid, "the query cannot be read: %v", err)}
 			continue
 		}
 		if query.Routed {
@@ -111,7 +113,7 @@ func (o *owner) answer(ctx context.Context, first *nats.Msg, more chan *nats.Msg
 
 func (o *owner) watch(run, inbox string) {
 	others := slices.DeleteFunc(o.watchers[run], func(w watcher) bool { return w.inbox == inbox })
-	o.watchers[run] = append(others, watcher{inbox, time.Now().Add(wire.WatchPeriod)})
+	o.watchers[run] = append(others, watcher{inbox, time.Now().Add(protocol.WatchPeriod)})
 }
 
 func (o *owner) forgetWatchers() {
@@ -129,7 +131,7 @@ func (o *owner) newsOf(ended []string) (news map[string][]*wire.Run, err error) 
 		if watchers == nil {
 			continue
 		}
-		answer, err := o.ledger.Query(&wire.Query{Run: &wire.RunQuery{ID: id, Brief: true}}, nil)
+		answer, err := o.ledger.Query(&protocol.Query{Run: &protocol.RunQuery{ID: id, Brief: true}}, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -162,7 +164,7 @@ func (o *owner) announce(queues []scheduler.Announcement) {
 		}
 		o.broadcast(&nats.Msg{
 			Subject: o.link.Namespace.Tasks(queue.Type, queue.Ref),
-			Header:  nats.Header{wire.HeaderBacklog: {wire.FormatBacklog(o.partition, queue.Priority)}},
+			Header:  nats.Header{protocol.HeaderBacklog: {protocol.FormatBacklog(o.partition, queue.Priority)}},
 		}, queue.Tasks)
 	}
 }
@@ -175,7 +177,7 @@ func (o *owner) announceBacklog() error {
 
 func (o *owner) broadcast(msg *nats.Msg, content any) {
 	var err error
-	if msg.Data, err = wire.Marshal(content); err == nil {
+	if msg.Data, err = protocol.Marshal(content); err == nil {
 		err = o.link.Conn.PublishMsg(msg)
 	}
 	if err != nil {

@@ -13,9 +13,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/zap"
 
-	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/internal/names"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/broker"
-	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
 )
 
@@ -91,7 +91,7 @@ func (r *router) run(ctx context.Context) error {
 		r.owner.logger.Warn("a stream of events was made anew or has lost its end; reading on from its first new message",
 			zap.String("stream", r.streamName()), zap.Uint64("was", r.After), zap.Uint64("now", after))
 		// That ends the epoch, and so brings a new router.
-		return r.log(ctx, &wire.Events{Epoch: r.epoch, Stream: r.Stream, Through: after, Stored: r.Stored, Rewind: true})
+		return r.log(ctx, &protocol.Events{Epoch: r.epoch, Stream: r.Stream, Through: after, Stored: r.Stored, Rewind: true})
 	}
 	backlog := stream.CachedInfo().State
 	ctx, fail := context.WithCancelCause(ctx)
@@ -102,7 +102,7 @@ func (r *router) run(ctx context.Context) error {
 	})
 	idle := time.NewTicker(max(min(idleProgress, r.owner.supervisor.Margin.Age), leastInterval))
 	defer idle.Stop()
-	for batch := (wire.Events{Epoch: r.epoch, Stream: r.Stream, Through: after}); ; batch.Events = nil {
+	for batch := (protocol.Events{Epoch: r.epoch, Stream: r.Stream, Through: after}); ; batch.Events = nil {
 		r.seen.Store(batch.Through)
 		if batch.Through >= backlog.LastSeq || backlog.Msgs == 0 {
 			r.caughtUp()
@@ -127,21 +127,21 @@ func (r *router) run(ctx context.Context) error {
 }
 
 // log waits until the events are applied, so that a flood of them waits in their stream, and not ahead of workers' reports.
-func (r *router) log(ctx context.Context, batch *wire.Events) error {
+func (r *router) log(ctx context.Context, batch *protocol.Events) error {
 	for !r.owner.supervisor.troubles.hasRoom() {
 		if !sleep(ctx, roomInterval) {
 			return context.Cause(ctx)
 		}
 	}
-	_, err := r.owner.link.Append(ctx, r.owner.partition, &wire.Entry{Events: batch})
+	_, err := r.owner.link.Append(ctx, r.owner.partition, &protocol.Entry{Events: batch})
 	return err
 }
 
-func (r *router) fill(batch *wire.Events, msg broker.Message, more chan broker.Message) {
+func (r *router) fill(batch *protocol.Events, msg broker.Message, more chan broker.Message) {
 	for size := 0; ; msg = <-more {
 		name := strings.TrimPrefix(msg.Subject, r.prefix)
 		batch.Through, batch.Stored = msg.Sequence, msg.Time
-		if slices.ContainsFunc(r.Patterns, func(pattern string) bool { return definitions.EventMatches(pattern, name) }) {
+		if slices.ContainsFunc(r.Patterns, func(pattern string) bool { return names.EventMatches(pattern, name) }) {
 			batch.Events, size = append(batch.Events, broker.ReadEvent(msg, name)), size+len(msg.Data)
 		}
 		if len(more) == 0 || len(batch.Events) == eventsPerEntry || size > eventBytesPerEntry {

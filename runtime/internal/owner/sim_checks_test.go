@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -25,18 +26,18 @@ func (w *world) finish() {
 		// A round fires one timer, and runs that share a rate can need hundreds.
 		if round == 4000 {
 			expect(len(open) > 0, "all runs have ended, and timers still fire")
-			expect(false, "a run is stuck: %s%s", must(wire.Marshal(w.askAbout(open[0], &wire.Query{Explain: open[0]}))), w.story(w.view(open[0])))
+			expect(false, "a run is stuck: %s%s", must(protocol.Marshal(w.askAbout(open[0], &protocol.Query{Explain: open[0]}))), w.story(w.view(open[0])))
 		}
 	}
 	for _, p := range w.used {
-		stats := w.ask(p.number, &wire.Query{Stats: new(0)}).Stats
+		stats := w.ask(p.number, &protocol.Query{Stats: new(0)}).Stats
 		expect(stats.OpenRuns == 0 && len(stats.Queues) == 0, "all runs have ended, but partition %d has %+v", p.number, stats)
 	}
 }
 
-func (w *world) history(id string) (events []wire.Happening) {
+func (w *world) history(id string) (events []wire.HistoryEvent) {
 	for query := (&wire.HistoryQuery{Run: id}); ; {
-		page := w.askAbout(id, &wire.Query{History: query}).History
+		page := w.askAbout(id, &protocol.Query{History: query}).History
 		if events, query.Cursor = append(events, page.Events...), page.Next; page.Next == "" {
 			return events
 		}
@@ -146,7 +147,7 @@ func (w *world) heal() {
 
 // story is a run's flow and history, for whoever looks into a failure.
 func (w *world) story(run *wire.Run) string {
-	source := w.ask(wire.FlowPartition(run.Flow), &wire.Query{Flow: &wire.FlowQuery{Flow: run.Flow, Version: run.Version}}).Source.Source
+	source := w.ask(protocol.FlowPartition(run.Flow), &protocol.Query{Flow: &protocol.FlowQuery{Flow: run.Flow, Version: run.Version}}).Source.Source
 	lines := []string{"", strings.Join(strings.Fields(string(source)), " ")}
 	for _, h := range w.history(run.ID) {
 		lines = append(lines, fmt.Sprintln(h.Type, cmp.Or(strings.TrimPrefix(h.Key, run.ID), h.Node), h.Detail, h.Error))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -48,7 +49,7 @@ func (d *debounce) act() {
 	event := &d.events[len(d.events)-1]
 	event.must = event.must || !slices.ContainsFunc(d.settings, func(s setting) bool { return s.disabled })
 	event.may = event.may || slices.ContainsFunc(d.settings, func(s setting) bool { return !s.disabled })
-	d.emit("burst", fmt.Sprint("burst", event.ID), string(must(wire.Marshal(event.keyedEvent))))
+	d.emit("burst", fmt.Sprint("burst", event.ID), string(must(protocol.Marshal(event.keyedEvent))))
 }
 
 func (d *debounce) stop() { d.disable(false) }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -39,7 +40,7 @@ func (w *world) checkSlots() {
 
 // checkOpenRuns counts the slots in use now. Where runs are reopened, their lifecycle events do not give that.
 func (w *world) checkOpenRuns() {
-	answer := w.ask(wire.FlowPartition("main"), &wire.Query{Runs: &wire.RunFilter{Flow: "main"}})
+	answer := w.ask(protocol.FlowPartition("main"), &protocol.Query{Runs: &wire.RunFilter{Flow: "main"}})
 	if answer == nil || w.limit == 0 {
 		return
 	}
@@ -77,7 +78,7 @@ func (w *world) checkRates() {
 var timeoutError = regexp.MustCompile(`^timed out after (\S+)( in the queue)?`)
 
 // checkTimeouts requires that whatever timed out had had the time that its error names.
-func (w *world) checkTimeouts(run *wire.Run, history []wire.Happening) {
+func (w *world) checkTimeouts(run *wire.Run, history []wire.HistoryEvent) {
 	waited := func(what feature, from, to time.Time, message string) {
 		limit := must(time.ParseDuration(timeoutError.FindStringSubmatch(message)[1]))
 		if limit == 0 || to.Sub(from) < limit-stampSlack {

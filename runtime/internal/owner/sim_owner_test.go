@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/store"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
@@ -33,7 +34,7 @@ type simOwner struct {
 }
 
 func (w *world) takeOver(p *simPartition) {
-	l := must(takeOver(context.Background(), p.number, p.log, p.store, wire.Own{}))
+	l := must(takeOver(context.Background(), p.number, p.log, p.store, protocol.Own{}))
 	p.epoch = l.head.Epoch
 	p.owners = append(p.owners[max(len(p.owners)-1, 0):], &simOwner{world: w, partition: p, ledger: l})
 }
@@ -134,7 +135,7 @@ func (o *simOwner) archiveRuns() (progress bool) {
 			o.crash()
 			return true
 		}
-		o.append(&wire.Entry{Archived: &wire.Archived{Seq: uint64(len(o.archive)), Runs: runs}})
+		o.append(&protocol.Entry{Archived: &protocol.Archived{Seq: uint64(len(o.archive)), Runs: runs}})
 	}
 	return true
 }
@@ -142,7 +143,7 @@ func (o *simOwner) archiveRuns() (progress bool) {
 func (o *simOwner) markPublished() (progress bool) {
 	published, _ := o.ledger.Outbox()
 	if progress = o.outbox.done() > published; progress {
-		o.append(&wire.Entry{Published: o.outbox.done()})
+		o.append(&protocol.Entry{Published: o.outbox.done()})
 	}
 	return progress
 }
@@ -150,12 +151,12 @@ func (o *simOwner) markPublished() (progress bool) {
 func (o *simOwner) tick() (progress bool) {
 	next := must(o.ledger.NextTimer(o.now))
 	if progress = !next.IsZero() && !next.After(o.now); progress {
-		o.append(&wire.Entry{Tick: true})
+		o.append(&protocol.Entry{Tick: true})
 	}
 	return progress
 }
 
-func (o *simOwner) append(entry *wire.Entry) {
+func (o *simOwner) append(entry *protocol.Entry) {
 	must(o.partition.log.Append(context.Background(), entry))
 }
 
@@ -184,7 +185,7 @@ func (p *simPartition) reader() *ledger {
 }
 
 // ask returns nil while the partition has no reader.
-func (w *world) ask(partition int, query *wire.Query) *wire.Answer {
+func (w *world) ask(partition int, query *protocol.Query) *protocol.Answer {
 	l := w.partitions[partition].reader()
 	if l == nil {
 		return nil
@@ -194,7 +195,7 @@ func (w *world) ask(partition int, query *wire.Query) *wire.Answer {
 	return answer
 }
 
-func (w *world) askAbout(run string, query *wire.Query) *wire.Answer {
-	partition, _ := wire.RunPartition(run)
+func (w *world) askAbout(run string, query *protocol.Query) *protocol.Answer {
+	partition, _ := protocol.RunPartition(run)
 	return w.ask(partition, query)
 }

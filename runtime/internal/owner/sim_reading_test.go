@@ -4,12 +4,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
 // checkExplanation requires a reason for just those nodes of an open run that are not done, and returns the reasons.
 func (w *world) checkExplanation(run *wire.Run) map[string]wire.Wait {
-	waits := w.askAbout(run.ID, &wire.Query{Explain: run.ID}).Explanation.Nodes
+	waits := w.askAbout(run.ID, &protocol.Query{Explain: run.ID}).Explanation.Nodes
 	for id, node := range run.Nodes {
 		wait, explained := waits[id]
 		if run.Flow != w.other && !node.Status.Ended() {
@@ -28,22 +29,22 @@ func (w *world) checkLists() {
 			var found, want []string
 			filter := &wire.RunFilter{Status: status, Page: wire.Page{Limit: 1 + w.random.IntN(20)}}
 			for more := true; more; {
-				page := w.ask(p.number, &wire.Query{Runs: filter}).Runs
+				page := w.ask(p.number, &protocol.Query{Runs: filter}).Runs
 				for _, run := range page {
 					found, filter.Cursor = append(found, run.ID), run.ID
 				}
 				more = len(page) == filter.Limit
 			}
 			for _, id := range w.runs {
-				if partition, _ := wire.RunPartition(id); partition == p.number && w.brief(id).Status == status {
+				if partition, _ := protocol.RunPartition(id); partition == p.number && w.brief(id).Status == status {
 					want = append(want, id)
 				}
 			}
 			slices.SortFunc(want, func(a, b string) int { return strings.Compare(b, a) })
 			expect(slices.Equal(found, want), "a search for %s runs finds %v of %v", status, found, want)
 		}
-		letters := w.ask(p.number, &wire.Query{Dead: &wire.DeadFilter{Page: wire.Page{Limit: wire.MaxLimit}}}).Dead
-		expect(len(letters) == w.ask(p.number, &wire.Query{Stats: new(0)}).Stats.DeadLetters, "partition %d miscounts its %d dead letters", p.number, len(letters))
+		letters := w.ask(p.number, &protocol.Query{Dead: &wire.DeadFilter{Page: wire.Page{Limit: wire.MaxLimit}}}).Dead
+		expect(len(letters) == w.ask(p.number, &protocol.Query{Stats: new(0)}).Stats.DeadLetters, "partition %d miscounts its %d dead letters", p.number, len(letters))
 		for _, letter := range letters {
 			expect(w.brief(letter.Run).Status == wire.Failed, "the run of the dead letter %+v has not failed", letter)
 		}
@@ -51,5 +52,5 @@ func (w *world) checkLists() {
 }
 
 func (w *world) brief(id string) *wire.Run {
-	return w.askAbout(id, &wire.Query{Run: &wire.RunQuery{ID: id, Brief: true}}).Run
+	return w.askAbout(id, &protocol.Query{Run: &protocol.RunQuery{ID: id, Brief: true}}).Run
 }

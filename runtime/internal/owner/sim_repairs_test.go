@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -15,20 +16,20 @@ func (w *world) operate(id string) {
 		return
 	}
 	w.checkOpenRuns()
-	nodes, waits := slices.Sorted(maps.Keys(run.Nodes)), w.askAbout(id, &wire.Query{Explain: id}).Explanation.Nodes
+	nodes, waits := slices.Sorted(maps.Keys(run.Nodes)), w.askAbout(id, &protocol.Query{Explain: id}).Explanation.Nodes
 	command := wire.Command{Run: id, Name: pick(w, nodes), Action: pick(w, []wire.Action{
 		wire.Pause, wire.Resume, wire.Cancel, wire.Retry, wire.Retry, wire.Skip, wire.Skip, wire.Rerun, wire.Rerun, wire.Fire,
 		wire.Migrate, wire.Migrate, wire.Migrate, wire.Complete, "redrive", "switch",
 	})}
 	switch command.Action {
 	case "redrive":
-		w.send(w.partitionOf(run.Flow), &wire.Entry{Redrive: &wire.DeadFilter{}}, nil)
+		w.send(w.partitionOf(run.Flow), &protocol.Entry{Redrive: &wire.DeadFilter{}}, nil)
 		return
 	case "switch":
 		// The triggered flow's model must know of every change to it.
 		if run.Flow != triggeredFlow {
-			request := &wire.Switch{Flow: run.Flow, Version: w.random.IntN(3), Disabled: pick(w, []*bool{nil, new(false), new(true)}), From: w.streamEnds()}
-			w.send(w.partitionOf(run.Flow), &wire.Entry{Switch: request}, nil)
+			request := &protocol.Switch{Flow: run.Flow, Version: w.random.IntN(3), Disabled: pick(w, []*bool{nil, new(false), new(true)}), From: w.streamEnds()}
+			w.send(w.partitionOf(run.Flow), &protocol.Entry{Switch: request}, nil)
 		}
 		return
 	case wire.Skip:
@@ -45,10 +46,10 @@ func (w *world) operate(id string) {
 			command.Mapping = map[string]string{command.Name: other, other: command.Name}
 		}
 		// The replay, which asks nothing, shows that a dry run changes nothing.
-		plan := w.askAbout(id, &wire.Query{Plan: &command}).Plan
+		plan := w.askAbout(id, &protocol.Query{Migration: &command}).Migration
 		w.reach(plannedMapping, plan != nil && plan.Kept[command.Name] != "" && plan.Kept[command.Name] != command.Name)
 	case wire.Complete:
-		for _, item := range w.askAbout(id, &wire.Query{Inbox: &wire.InboxFilter{Run: id}}).Items {
+		for _, item := range w.askAbout(id, &protocol.Query{Inbox: &wire.InboxFilter{Run: id}}).Items {
 			command.Run, command.Name, command.To = item.Run, item.ID, pick(w, nodes)
 		}
 	}

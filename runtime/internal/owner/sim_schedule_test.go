@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -73,11 +74,11 @@ func (s *schedule) next(table timetable, after time.Time) time.Time {
 // check follows the time that is due. Each run must be for that, however many have been missed since.
 func (s *schedule) check(runs []*wire.Run, refused []wire.Refusal) {
 	expect(len(refused) == 0, "scheduled starts were refused: %+v", refused)
-	timeline := s.ask(wire.FlowPartition(triggeredFlow), &wire.Query{Flow: &wire.FlowQuery{Flow: triggeredFlow}}).Source.Flow.Changes
+	timeline := s.ask(protocol.FlowPartition(triggeredFlow), &protocol.Query{Flow: &protocol.FlowQuery{Flow: triggeredFlow}}).Source.Flow.Changes
 	for _, run := range runs {
-		timeline = append(timeline, wire.Happening{Time: run.Created, Input: run.Input})
+		timeline = append(timeline, wire.HistoryEvent{Time: run.Created, Input: run.Input})
 	}
-	slices.SortFunc(timeline, func(a, b wire.Happening) int { return a.Time.Compare(b.Time) })
+	slices.SortFunc(timeline, func(a, b wire.HistoryEvent) int { return a.Time.Compare(b.Time) })
 	var (
 		table    timetable
 		due      time.Time

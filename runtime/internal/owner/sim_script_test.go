@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/braidflow/braid/definitions/flowfile"
+	"github.com/braidflow/braid/internal/compiler"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -42,8 +42,8 @@ type script struct {
 }
 
 func (w *world) deploy(flow string, source []byte) {
-	w.send(w.partitionOf(flow), &wire.Entry{Deploy: &wire.Deploy{Flow: flow, Source: source, From: w.streamEnds()}},
-		func(reply *wire.Reply) { expect(reply.Error == nil, "%v in\n%s", reply.Error, source) })
+	w.send(w.partitionOf(flow), &protocol.Entry{Deploy: &protocol.Deploy{Flow: flow, Source: source, Plan: planOf(flow, source), From: w.streamEnds()}},
+		func(reply *protocol.Reply) { expect(reply.Error == nil, "%v in\n%s", reply.Error, source) })
 }
 
 const runTimeout = 400 * time.Millisecond
@@ -82,10 +82,9 @@ func (w *world) setUp() {
 }
 
 func (w *world) runID(flow string) string {
-	var id uuid.UUID
-	binary.BigEndian.PutUint64(id[:], uint64(w.now.UnixMilli())<<16|0x7000)
-	binary.BigEndian.PutUint64(id[8:], w.random.Uint64())
-	return wire.RunID(id, wire.FlowPartition(flow))
+	var noise [4]byte
+	binary.BigEndian.PutUint32(noise[:], w.random.Uint32())
+	return protocol.DerivedRunID(flow, w.now, w.random.Uint64(), noise)
 }
 
 func (w *world) startRun() {
@@ -97,7 +96,7 @@ func (w *world) startRun() {
 			continue
 		}
 		start := wire.Start{Run: w.runID("main"), Flow: "main", Input: wire.JSON(input), Key: fmt.Sprint("key", n)}
-		w.send(w.partitionOf("main"), &wire.Entry{Starts: []wire.Start{start}}, func(reply *wire.Reply) {
+		w.send(w.partitionOf("main"), &protocol.Entry{Starts: []wire.Start{start}}, func(reply *protocol.Reply) {
 			started := reply.Starts[0]
 			if started.Error != nil {
 				expect(w.operated && strings.Contains(started.Error.Message, "disabled"), "%v", started.Error)
@@ -116,7 +115,7 @@ func (w *world) act() {
 	case w.wanted < 2 || roll == 0 && w.wanted < 5:
 		w.startRun()
 	case roll == 1 && w.other != "":
-		w.send(w.partitionOf(w.other), &wire.Entry{Starts: []wire.Start{{Run: w.runID(w.other), Flow: w.other, Input: wire.JSON(`{"n":0}`)}}}, nil)
+		w.send(w.partitionOf(w.other), &protocol.Entry{Starts: []wire.Start{{Run: w.runID(w.other), Flow: w.other, Input: wire.JSON(`{"n":0}`)}}}, nil)
 	case len(w.runs) == 0:
 	case roll >= 6 && w.operated:
 		// The first runs are mostly those of the main flow, which has the most to repair.
@@ -127,7 +126,7 @@ func (w *world) act() {
 }
 
 func (w *world) view(id string) *wire.Run {
-	if answer := w.askAbout(id, &wire.Query{Run: &wire.RunQuery{ID: id}}); answer != nil {
+	if answer := w.askAbout(id, &protocol.Query{Run: &protocol.RunQuery{ID: id}}); answer != nil {
 		expect(answer.Run != nil, "the run %s has vanished: %v", id, answer.Error)
 		return answer.Run
 	}
@@ -135,9 +134,9 @@ func (w *world) view(id string) *wire.Run {
 }
 
 func (w *world) command(command wire.Command) {
-	partition, _ := wire.RunPartition(command.Run)
+	partition, _ := protocol.RunPartition(command.Run)
 	w.sent[command.Run+" run."+string(command.Action)]++
-	w.send(w.partitions[partition], &wire.Entry{Command: &command}, nil)
+	w.send(w.partitions[partition], &protocol.Entry{Command: &protocol.Command{Command: command}}, nil)
 }
 
 func inputOf(run *wire.Run) int { return decoded[struct{ N int }](run.Input).N }
@@ -154,7 +153,7 @@ func (w *world) nudge(id string) (open bool) {
 	if run.Status == wire.Paused {
 		w.command(wire.Command{Action: wire.Resume, Run: id})
 	}
-	for _, item := range w.askAbout(id, &wire.Query{Inbox: &wire.InboxFilter{Run: id}}).Items {
+	for _, item := range w.askAbout(id, &protocol.Query{Inbox: &wire.InboxFilter{Run: id}}).Items {
 		w.command(wire.Command{Action: wire.Complete, Run: item.Run, Name: item.ID, Data: data})
 	}
 	waits := w.checkExplanation(run)
@@ -212,4 +211,8 @@ func (w *world) perform(task wire.Task) wire.Report {
 		report.Error = "flaky"
 	}
 	return report
+}
+
+func planOf(flow string, source []byte) []byte {
+	return must(must(compiler.Flow(flow, source)).Encode())
 }

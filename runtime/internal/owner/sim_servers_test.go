@@ -9,9 +9,9 @@ import (
 
 	"github.com/tidwall/btree"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/runtime/internal/store"
-	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
 )
 
@@ -113,12 +113,12 @@ func (l *simLog) Continues(_ context.Context, head store.Head) error {
 	return nil
 }
 
-func (l *simLog) Append(_ context.Context, entry *wire.Entry) (uint64, error) {
+func (l *simLog) Append(_ context.Context, entry *protocol.Entry) (uint64, error) {
 	// The seed of task tokens is the one thing that an owner draws at random.
 	if entry.Own != nil {
 		entry.Own.Seed = []byte(strconv.Itoa(l.world.random.Int()))
 	}
-	return l.store(must(wire.Marshal(entry))), nil
+	return l.store(must(protocol.Marshal(entry))), nil
 }
 
 func (l *simLog) store(data []byte) uint64 {
@@ -130,8 +130,8 @@ func (l *simLog) store(data []byte) uint64 {
 
 func (l *simLog) read(after uint64, limit int) (batch []broker.Delivery) {
 	for _, stored := range l.entries[after:min(int(after)+limit, len(l.entries))] {
-		stored.Entry = &wire.Entry{}
-		check(wire.Unmarshal(stored.data, stored.Entry))
+		stored.Entry = &protocol.Entry{}
+		check(protocol.Unmarshal(stored.data, stored.Entry))
 		batch = append(batch, stored.Delivery)
 	}
 	return batch

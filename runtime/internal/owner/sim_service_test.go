@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -46,9 +47,9 @@ func (w *world) callBack() (progress bool) {
 	if call.hung {
 		report = wire.Report{Token: call.task.Token, Output: wire.JSON(`"too late"`)}
 	}
-	partition, _ := wire.RunPartition(call.task.Run)
+	partition, _ := protocol.RunPartition(call.task.Run)
 	for range pick(w, []int{1, 1, 2}) {
-		w.send(w.partitions[partition], &wire.Entry{Exchange: &wire.Exchange{Reports: []wire.Report{report}}}, func(reply *wire.Reply) {
+		w.send(w.partitions[partition], &protocol.Entry{Exchange: &protocol.Exchange{Reports: []wire.Report{report}}}, func(reply *protocol.Reply) {
 			refused := reply.Exchange.Refused[report.Token] != nil
 			if call.hung && !refused {
 				expect(false, "%s took a callback after its timeout of %d ms%s", call.task.Key, call.task.TimeoutMS, w.story(w.view(call.task.Run)))

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -50,7 +51,7 @@ func (s *sets) act() {
 		event = setEvent{keyedEvent{len(s.events), pick(s.world, []*int{new(0), new(0), new(0), new(1), new(1), nil})}, pick(s.world, s.names), s.now}
 		s.events = append(s.events, event)
 	}
-	s.emit(event.name, fmt.Sprint("part", event.ID), string(must(wire.Marshal(event.keyedEvent))))
+	s.emit(event.name, fmt.Sprint("part", event.ID), string(must(protocol.Marshal(event.keyedEvent))))
 }
 
 func (*sets) stop() {}

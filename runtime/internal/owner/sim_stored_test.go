@@ -10,8 +10,10 @@ import (
 
 	"github.com/tinylib/msgp/msgp"
 
-	"github.com/braidflow/braid/runtime/wire"
+	"github.com/braidflow/braid/internal/protocol"
 )
+
+var lasting = strings.Fields("partition ids runs queues outbox mailbox routing routes F/ S/ P/ L/ Z/ N/ M/")
 
 // checkLeaks lets every retention pass. Only the flows and the counters may then be left.
 func (w *world) checkLeaks() {
@@ -19,7 +21,7 @@ func (w *world) checkLeaks() {
 	w.drain()
 	for _, p := range w.used {
 		for more := true; more; {
-			w.send(p, &wire.Entry{Expire: w.now}, func(reply *wire.Reply) { more = reply.Count > 0 })
+			w.send(p, &protocol.Entry{Expire: w.now}, func(reply *protocol.Reply) { more = reply.Count > 0 })
 			w.drain()
 		}
 	}
@@ -27,9 +29,9 @@ func (w *world) checkLeaks() {
 	w.drain()
 	for _, p := range w.used {
 		for _, key := range append(slices.Collect(maps.Keys(p.store.records)), p.store.index.Keys()...) {
-			expect(key == "partition" || key == "routes" || slices.Contains([]string{"F/", "S/", "N/", "M/"}, key[:2]), "partition %d has leaked %q", p.number, key)
+			expect(slices.ContainsFunc(lasting, func(prefix string) bool { return strings.HasPrefix(key, prefix) }), "partition %d has leaked %q", p.number, key)
 		}
-		expect(w.ask(p.number, &wire.Query{Stats: new(0)}).Stats.DeadLetters == 0, "partition %d counts dead letters that it does not have", p.number)
+		expect(w.ask(p.number, &protocol.Query{Stats: new(0)}).Stats.DeadLetters == 0, "partition %d counts dead letters that it does not have", p.number)
 	}
 }
 

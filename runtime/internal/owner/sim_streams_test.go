@@ -7,8 +7,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/broker"
-	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
 )
 
@@ -59,7 +59,7 @@ func (o *simOwner) route() (progress bool) {
 		}
 	}
 	for _, r := range o.routers {
-		stream, batch := o.streams[r.Stream], &wire.Events{Epoch: o.routing, Stream: r.Stream}
+		stream, batch := o.streams[r.Stream], &protocol.Events{Epoch: o.routing, Stream: r.Stream}
 		switch {
 		case stream.hasGoneBack(r.Feed):
 			batch.Stored, batch.Rewind = r.Stored, true
@@ -74,8 +74,8 @@ func (o *simOwner) route() (progress bool) {
 			r.fill(batch, unread[0], more)
 			r.After, r.Stored = batch.Through, batch.Stored
 		}
-		if o.append(&wire.Entry{Events: batch}); o.fault(10) {
-			o.append(&wire.Entry{Events: batch})
+		if o.append(&protocol.Entry{Events: batch}); o.fault(10) {
+			o.append(&protocol.Entry{Events: batch})
 		}
 		progress = true
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
 )
@@ -115,7 +116,7 @@ func (s *subscription) check(runs []*wire.Run, refused []wire.Refusal) {
 		outcomes[id]++
 		s.reach(refusedEvent, true)
 	}
-	live, reads := s.settings[0], s.ask(wire.FlowPartition(triggeredFlow), &wire.Query{Streams: triggeredFlow}).Streams
+	live, reads := s.settings[0], s.ask(protocol.FlowPartition(triggeredFlow), &protocol.Query{Streams: triggeredFlow}).Streams
 	for _, stream := range reads {
 		expect(!live.disabled && slices.Contains(s.versions[live.version-1], stream), "the stream %s is still read under %+v", stream, live)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -31,13 +32,13 @@ func (w *world) checkTrigger() {
 		}
 	}
 	slices.SortFunc(runs, func(a, b *wire.Run) int { return cmp.Or(a.Created.Compare(b.Created), strings.Compare(a.ID, b.ID)) })
-	refused := w.ask(wire.FlowPartition(triggeredFlow), &wire.Query{Refusals: &wire.Page{Limit: wire.MaxLimit}}).Refusals
+	refused := w.ask(protocol.FlowPartition(triggeredFlow), &protocol.Query{Refusals: &wire.Page{Limit: wire.MaxLimit}}).Refusals
 	slices.Reverse(refused)
 	w.trigger.check(runs, refused)
 }
 
 func decoded[T any](data wire.JSON) (value T) {
-	check(wire.Unmarshal(data, &value))
+	check(protocol.Unmarshal(data, &value))
 	return value
 }
 
@@ -68,17 +69,17 @@ func (b *switchboard) busy() bool {
 	return len(b.settings) > 1 || b.partitionOf(triggeredFlow).reader() == nil
 }
 
-func (b *switchboard) request(next setting, entry func(from map[string]uint64) *wire.Entry) {
+func (b *switchboard) request(next setting, entry func(from map[string]uint64) *protocol.Entry) {
 	p, streams := b.partitionOf(triggeredFlow), slices.Clone(b.versions[next.version-1])
 	if next.disabled {
 		streams = nil
 	}
 	if b.settings[0].version > 0 {
-		streams = append(streams, b.ask(p.number, &wire.Query{Streams: triggeredFlow}).Streams...)
+		streams = append(streams, b.ask(p.number, &protocol.Query{Streams: triggeredFlow}).Streams...)
 	}
 	b.settings = append(b.settings, next)
-	b.send(p, entry(b.streamEnds(streams...)), func(reply *wire.Reply) {
-		expect(reply.Error == nil && reply.Deployed.Version == next.version, "a change to %+v was answered with %s", next, must(wire.Marshal(reply)))
+	b.send(p, entry(b.streamEnds(streams...)), func(reply *protocol.Reply) {
+		expect(reply.Error == nil && reply.Deployed.Version == next.version, "a change to %+v was answered with %s", next, must(protocol.Marshal(reply)))
 		b.settings = b.settings[1:]
 	})
 }
@@ -88,21 +89,21 @@ func (b *switchboard) deployNext() {
 	triggers, streams := b.write(version)
 	b.versions = append(b.versions, streams)
 	source := "{flow: " + triggeredFlow + ", name: v" + strings.Repeat("i", version) + ", triggers: [" + triggers + "], nodes: {work: {type: func, ref: work}}}"
-	b.request(setting{version, b.settings[0].disabled}, func(from map[string]uint64) *wire.Entry {
-		return &wire.Entry{Deploy: &wire.Deploy{Flow: triggeredFlow, Source: []byte(source), From: from}}
+	b.request(setting{version, b.settings[0].disabled}, func(from map[string]uint64) *protocol.Entry {
+		return &protocol.Entry{Deploy: &protocol.Deploy{Flow: triggeredFlow, Source: []byte(source), Plan: planOf(triggeredFlow, []byte(source)), From: from}}
 	})
 }
 
 func (b *switchboard) rollBack() {
 	version := 1 + b.random.IntN(len(b.versions))
-	b.request(setting{version, b.settings[0].disabled}, func(from map[string]uint64) *wire.Entry {
-		return &wire.Entry{Switch: &wire.Switch{Flow: triggeredFlow, Version: version, From: from}}
+	b.request(setting{version, b.settings[0].disabled}, func(from map[string]uint64) *protocol.Entry {
+		return &protocol.Entry{Switch: &protocol.Switch{Flow: triggeredFlow, Version: version, From: from}}
 	})
 }
 
 func (b *switchboard) disable(disabled bool) {
-	b.request(setting{b.settings[0].version, disabled}, func(from map[string]uint64) *wire.Entry {
-		return &wire.Entry{Switch: &wire.Switch{Flow: triggeredFlow, Disabled: &disabled, From: from}}
+	b.request(setting{b.settings[0].version, disabled}, func(from map[string]uint64) *protocol.Entry {
+		return &protocol.Entry{Switch: &protocol.Switch{Flow: triggeredFlow, Disabled: &disabled, From: from}}
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -43,7 +44,7 @@ func (k *simWorker) work() (progress bool) {
 	}
 	for _, p := range k.used {
 		waits := slices.ContainsFunc(servedTypes, func(taskType string) bool {
-			answer := k.ask(p.number, &wire.Query{Backlog: &wire.Claim{Type: taskType}})
+			answer := k.ask(p.number, &protocol.Query{Backlog: &protocol.Claim{Type: taskType}})
 			return answer == nil || answer.Backlog != nil
 		})
 		if waits || len(k.reports[p.number]) > 0 {
@@ -57,7 +58,7 @@ func (k *simWorker) work() (progress bool) {
 func (k *simWorker) finish(at int) {
 	task := k.held[at]
 	k.held = slices.Delete(k.held, at, at+1)
-	partition, _ := wire.RunPartition(task.Run)
+	partition, _ := protocol.RunPartition(task.Run)
 	report := wire.Report{Token: task.Token, Callback: true}
 	if task.Type == "func" {
 		report = k.perform(task)
@@ -72,12 +73,12 @@ func (k *simWorker) exchange(p *simPartition) {
 	if k.waiting[n] {
 		return
 	}
-	exchange := &wire.Exchange{Worker: k.id, Reports: k.reports[n]}
+	exchange := &protocol.Exchange{Worker: k.id, Reports: k.reports[n]}
 	for _, taskType := range servedTypes {
-		exchange.Claims = append(exchange.Claims, wire.Claim{Type: taskType, Max: 1 + k.random.IntN(6)})
+		exchange.Claims = append(exchange.Claims, protocol.Claim{Type: taskType, Max: 1 + k.random.IntN(6)})
 	}
 	for _, task := range k.held {
-		if partition, _ := wire.RunPartition(task.Run); partition == n {
+		if partition, _ := protocol.RunPartition(task.Run); partition == n {
 			exchange.Renew = append(exchange.Renew, task.Token)
 		}
 	}
@@ -86,7 +87,7 @@ func (k *simWorker) exchange(p *simPartition) {
 	}
 	k.reports[n], k.waiting[n] = nil, true
 	k.numbers[n]++
-	k.send(p, &wire.Entry{ID: k.id, N: k.numbers[n], Exchange: exchange}, func(reply *wire.Reply) {
+	k.send(p, &protocol.Entry{ID: k.id, N: k.numbers[n], Exchange: exchange}, func(reply *protocol.Reply) {
 		k.waiting[n] = false
 		for _, task := range reply.Exchange.Tasks {
 			k.granted(task)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -63,7 +64,7 @@ type request struct {
 	inbox     string
 	partition *simPartition
 	data      []byte
-	answered  func(*wire.Reply)
+	answered  func(*protocol.Reply)
 }
 
 // The moments at which New York's clocks skip an hour, and repeat one.
@@ -92,7 +93,7 @@ func (w *world) pass() time.Time {
 }
 
 func (w *world) partitionOf(flow string) *simPartition {
-	n := wire.FlowPartition(flow)
+	n := protocol.FlowPartition(flow)
 	if w.partitions[n] == nil {
 		p := &simPartition{number: n, log: &simLog{world: w}, store: newSimStore()}
 		p.store.unfenced = w.planted == noFence
@@ -101,17 +102,17 @@ func (w *world) partitionOf(flow string) *simPartition {
 	return w.partitions[n]
 }
 
-func (w *world) send(p *simPartition, entry *wire.Entry, answered func(*wire.Reply)) {
+func (w *world) send(p *simPartition, entry *protocol.Entry, answered func(*protocol.Reply)) {
 	w.serial++
 	if entry.Reply = strconv.Itoa(w.serial); entry.Exchange == nil && entry.Starts == nil && w.planted != noRequestIDs {
 		entry.ID = entry.Reply
 	}
-	r := &request{entry.Reply, p, must(wire.Marshal(entry)), answered}
+	r := &request{entry.Reply, p, must(protocol.Marshal(entry)), answered}
 	w.requests, w.packets = append(w.requests, r), append(w.packets, r)
 }
 
-func (w *world) answered(inbox string, reply *wire.Reply) {
-	text := string(must(wire.Marshal(reply)))
+func (w *world) answered(inbox string, reply *protocol.Reply) {
+	text := string(must(protocol.Marshal(reply)))
 	expect(!strings.Contains(text, "internal error"), "%s", text)
 	at := slices.IndexFunc(w.requests, func(r *request) bool { return r.inbox == inbox })
 	if at < 0 || reply.Error != nil && reply.Error.Code == wire.Busy && w.stormy {
@@ -129,7 +130,7 @@ func (w *world) hear(data []byte) {
 	}
 	w.seen[string(data)] = true
 	var event wire.Lifecycle
-	check(wire.Unmarshal(data, &event))
+	check(protocol.Unmarshal(data, &event))
 	expect(!strings.Contains(event.Error, "internal error"), "run %s: %s", event.ID, event.Error)
 	if w.heard[event.ID] == nil {
 		w.runs = append(w.runs, event.ID)

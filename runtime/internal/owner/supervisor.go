@@ -10,11 +10,13 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/runtime/internal/store"
 	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
+	"github.com/braidflow/braid/scheduler/format1"
 )
 
 // Config is what a scheduler process needs.
@@ -53,9 +55,9 @@ type Supervisor struct {
 	troubles troubles
 
 	mutex   sync.Mutex
-	serving [wire.Partitions]*owner
+	serving [protocol.Partitions]*owner
 	// share marks the partitions that are this process's to own, once they have been dealt.
-	share [wire.Partitions]bool
+	share [protocol.Partitions]bool
 	dealt bool
 	// changed is signalled when a partition begins or ceases to be served.
 	changed chan struct{}
@@ -75,7 +77,7 @@ func (s *Supervisor) Run(ctx context.Context) error {
 	defer unsubscribe()
 	ctx, fail := context.WithCancelCause(ctx)
 	var running sync.WaitGroup
-	var stops [wire.Partitions]context.CancelFunc
+	var stops [protocol.Partitions]context.CancelFunc
 	defer func() {
 		fail(nil)
 		running.Wait()
@@ -127,7 +129,7 @@ func (s *Supervisor) Run(ctx context.Context) error {
 const confirmation = 5 * time.Second
 
 func needsOperator(err error) bool {
-	return errors.Is(err, broker.ErrWrongLog) || errors.Is(err, scheduler.ErrLaterCore)
+	return errors.Is(err, broker.ErrWrongLog) || errors.Is(err, scheduler.ErrLaterRelease) || errors.Is(err, format1.ErrUnfaithful)
 }
 
 // keep owns a partition, and takes it anew after every failure. Each time it starts from what the store holds.
@@ -183,7 +185,7 @@ func (s *Supervisor) setServing(o *owner, serving bool) {
 	signal(s.changed)
 }
 
-func (s *Supervisor) mine() [wire.Partitions]bool {
+func (s *Supervisor) mine() [protocol.Partitions]bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return s.share
@@ -217,7 +219,7 @@ func (s *Supervisor) Ready() bool {
 			}
 		}
 	}
-	return len(served) == wire.Partitions
+	return len(served) == protocol.Partitions
 }
 
 // Settled reports whether Ready holds, and this process has taken up its share.

@@ -9,8 +9,8 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/store"
-	"github.com/braidflow/braid/runtime/wire"
 )
 
 const (
@@ -26,7 +26,7 @@ type troubles struct {
 	full error
 	// unreached is since when the store has not answered.
 	unreached  time.Time
-	partitions [wire.Partitions]condition
+	partitions [protocol.Partitions]condition
 }
 
 type condition struct {
@@ -65,7 +65,7 @@ func (t *troubles) hasRoom() (room bool) {
 }
 
 // describe returns the causes by partition, and whether the store is out of reach.
-func (t *troubles) describe(mine [wire.Partitions]bool) (causes map[int]string, unfit bool) {
+func (t *troubles) describe(mine [protocol.Partitions]bool) (causes map[int]string, unfit bool) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	overdue := func(since time.Time) bool { return !since.IsZero() && time.Since(since) > tolerance }

@@ -233,5 +233,5 @@ func TestRedisPartitionThatLostOneKeyCountsAsEmpty(t *testing.T) {
 
 func TestHeadOfALaterFormatIsRefused(t *testing.T) {
 	_, err := store.ParseHead(fmt.Sprint(store.Format+1, " anything"))
-	require.ErrorIs(t, err, scheduler.ErrLaterCore)
+	require.ErrorIs(t, err, scheduler.ErrLaterRelease)
 }

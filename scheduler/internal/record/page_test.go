@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"testing"
+
+	"github.com/tinylib/msgp/msgp"
 )
 
 // randomStep fills fields by reflection, so that one which the page forgets is noticed.
@@ -14,6 +16,8 @@ func randomStep(t *testing.T, random *rand.Rand) *Step {
 		n := random.Int64N(3)
 		switch {
 		case n == 0 || field.Name == "Index":
+		case field.Name == "components":
+			s.components = []component{{name: "a", raw: msgp.AppendInt64([]byte{0x81, 0xa1, 'n'}, n)}}
 		case value.CanInt():
 			value.SetInt([]int64{0, 1, int64(random.Uint64())}[n])
 		case value.CanUint():
@@ -24,8 +28,6 @@ func randomStep(t *testing.T, random *rand.Rand) *Step {
 			value.SetBytes(fmt.Append(nil, field.Name, n))
 		case field.Name == "Frame":
 			s.Frame = &Frame{Base: int(n)}
-		case field.Name == "Rare":
-			s.Rare = &Rare{Pass: int(n)}
 		default:
 			t.Fatalf("no way to fill %s", field.Name)
 		}

@@ -1,30 +1,31 @@
-// Package record defines what the scheduler stores: MessagePack, apart from a Page. Tags are the stored names:
-// they never change, and a new field's zero value must mean what older records meant.
-// Times are microseconds since 1970, and 0 is never.
 package record
 
-import "github.com/braidflow/braid/definitions/expression"
+import (
+	"github.com/braidflow/braid/internal/jsonvalue"
+	"github.com/braidflow/braid/runtime/wire"
+)
 
-//go:generate go run github.com/tinylib/msgp -io=false -tests=false -file . -o records_gen.go
+//go:generate go tool msgp -io=false -tests=false -unexported
+//msgp:replace wire.Status with:string
 
 // A Value is a user's JSON, or a zero byte and then the number of the Blob that holds it.
 type Value = []byte
 
 // A Run is the header of one instance of a flow, with its first steps.
 type Run struct {
-	Flow      string `msg:"f"`
-	Version   int    `msg:"v"`
-	Status    string `msg:"s"`
-	Key       string `msg:"k,omitempty"`
-	Initiator string `msg:"who,omitempty"`
-	Error     string `msg:"err,omitempty"`
-	State     string `msg:"st,omitempty"`
-	Created   int64  `msg:"c"`
-	Ended     int64  `msg:"e,omitempty"`
+	Flow      string      `msg:"f"`
+	Version   int         `msg:"v"`
+	Status    wire.Status `msg:"s"`
+	Key       string      `msg:"k,omitempty"`
+	Initiator string      `msg:"who,omitempty"`
+	Error     string      `msg:"err,omitempty"`
+	State     string      `msg:"st,omitempty"`
+	Created   int64       `msg:"c"`
+	Ended     int64       `msg:"e,omitempty"`
 	// Ancestors are the runs above this one, root first.
 	Ancestors []string `msg:"anc,omitempty"`
-	// Marks are the keys of the records that last as long as the run.
-	Marks []string `msg:"mk,omitempty"`
+	// Aliases are the keys of the records that lead to the run for as long as it lasts.
+	Aliases []string `msg:"mk,omitempty"`
 	// Archive is the sequence of the chunk that holds the Body, once that has left the store.
 	Archive uint64 `msg:"a,omitempty"`
 	Body    *Body  `msg:"b,omitempty"`
@@ -45,8 +46,6 @@ type Body struct {
 	Notes int  `msg:"nn,omitempty"`
 	// Agenda lists the steps that are ready to begin.
 	Agenda []int `msg:"ag,omitempty"`
-	// Loops lists the repeats that wait for their side branches.
-	Loops []int `msg:"lp,omitempty"`
 
 	// Sweep is when the leases are next looked at.
 	Sweep    int64 `msg:"sw,omitempty"`
@@ -54,9 +53,9 @@ type Body struct {
 	// Left is the time to the deadline while the run is paused.
 	Left int64 `msg:"lf,omitempty"`
 
-	// Closing is the status that the run will end in, once Undoing has finished.
-	Closing string `msg:"cl,omitempty"`
-	Undoing int    `msg:"un,omitempty"`
+	// Closing is the status that the run will end in, once the step Undoing has finished.
+	Closing wire.Status `msg:"cl"`
+	Undoing int         `msg:"un,omitempty"`
 	// Redo asks for a retry as soon as Undoing has finished.
 	Redo     bool `msg:"rd,omitempty"`
 	Reopened bool `msg:"ro,omitempty"`
@@ -64,19 +63,16 @@ type Body struct {
 	Code string `msg:"cd,omitempty"`
 
 	ParentStep int `msg:"ps,omitempty"`
-	// Slot is the run's concurrency group, and Seat its index key there.
-	Slot   string `msg:"sl,omitempty"`
-	Seat   string `msg:"se,omitempty"`
+	// Group is the run's concurrency group, and Slot its index key there.
+	Group string `msg:"sl,omitempty"`
+	Slot  string `msg:"se,omitempty"`
+	// Gather is the key of the debounce that started the run.
 	Gather string `msg:"ga,omitempty"`
 	// Since and Cause are the time and sequence of the event that started the run.
-	Since   int64    `msg:"si,omitempty"`
-	Cause   uint64   `msg:"ca,omitempty"`
-	Signals []Signal `msg:"sg,omitempty"`
+	Since int64  `msg:"si,omitempty"`
+	Cause uint64 `msg:"ca,omitempty"`
 
-	// Move is a state machine's latest transition; Trying is one whose guard is running.
-	Move   *Move  `msg:"mv,omitempty"`
-	Trying *Move  `msg:"ty,omitempty"`
-	Steer  string `msg:"sr,omitempty"`
+	Signals []Signal `msg:"sg,omitempty"`
 }
 
 // A Signal waits for a node to take it.
@@ -85,19 +81,21 @@ type Signal struct {
 	Data Value  `msg:"d"`
 }
 
-// A Move is a transition of a state machine.
-type Move struct {
-	Trigger string `msg:"t"`
-	From    string `msg:"f"`
-	To      string `msg:"o"`
-	Data    Value  `msg:"d,omitempty"`
-	Actor   string `msg:"a,omitempty"`
-	// Entry is the id under which the verdict is kept.
-	Entry string `msg:"e,omitempty"`
-	// Edge is the way out that is being tried; Refused names the guards that said no.
-	Edge    int      `msg:"x,omitempty"`
-	Refused []string `msg:"r,omitempty"`
+// A Frame is a block of steps: one for each node of a scope, or one for each item.
+type Frame struct {
+	Base    int `msg:"b"`
+	Open    int `msg:"o,omitempty"`
+	Faulted int `msg:"f,omitempty"`
+	// Listed frames hold Total items, of which Next have been started.
+	Listed bool `msg:"l,omitempty"`
+	Total  int  `msg:"t,omitempty"`
+	Next   int  `msg:"n,omitempty"`
+	// Dropped counts the steps that were given up.
+	Dropped int `msg:"d,omitempty"`
 }
+
+// Done counts the items that have ended, and need no operator.
+func (f *Frame) Done() int { return f.Next - f.Open - f.Faulted }
 
 // A Note is a line of history that no step implies.
 type Note struct {
@@ -110,12 +108,26 @@ type Note struct {
 	Data   Value  `msg:"v,omitempty"`
 }
 
+// Shown leaves out the note's data, which only its run can read.
+func (n *Note) Shown() wire.HistoryEvent {
+	return wire.HistoryEvent{Time: Time(n.Time), Type: n.Type, Node: n.Node, Item: n.Item, Actor: n.Actor, Detail: n.Detail}
+}
+
+//msgp:tuple Place
+
+// A Place names a step, with its ticket or attempt.
+type Place struct {
+	Run  string
+	Step int
+	N    int
+}
+
 // A Blob is a value too large to rewrite with its page.
 type Blob struct {
 	Data []byte `msg:"d"`
 	// Decoded and Stored cache Data for expressions.
-	Decoded any                `msg:"-"`
-	Stored  *expression.Stored `msg:"-"`
+	Decoded any               `msg:"-"`
+	Stored  *jsonvalue.Stored `msg:"-"`
 }
 
 // A Chunk is one message of the archive.
@@ -126,13 +138,13 @@ type Chunk struct {
 
 // Packed is all the records of one run.
 type Packed struct {
-	ID     string `msg:"id"`
-	Header []byte `msg:"h"`
-	Parts  []Part `msg:"p,omitempty"`
+	ID      string `msg:"id"`
+	Header  []byte `msg:"h"`
+	Records []Raw  `msg:"p,omitempty"`
 }
 
-// A Part is a page, blob or note, as it was stored.
-type Part struct {
+// Raw is a page, blob or note, as it was stored.
+type Raw struct {
 	Key  string `msg:"k"`
 	Data []byte `msg:"d"`
 }

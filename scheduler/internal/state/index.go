@@ -18,6 +18,26 @@ func Prefix(prefix string, limit int) Range {
 	return Range{From: prefix, To: prefix + "\xff", Limit: limit}
 }
 
+// After selects the keys under a prefix that follow a cursor.
+func After(prefix, cursor string, limit int) Range {
+	r := Prefix(prefix, limit)
+	r.From += cursor + "\x00"
+	return r
+}
+
+// KeysPerRead is the Limit of a range that is read to its end.
+const KeysPerRead = 1000
+
+// Names returns what follows a prefix in each key that has it.
+func (s *State) Names(prefix string) (names []string) {
+	for keys := range s.Pages(Prefix(prefix, KeysPerRead)) {
+		for _, key := range keys {
+			names = append(names, key[len(prefix):])
+		}
+	}
+	return names
+}
+
 // Add puts a key into the index.
 func (s *State) Add(key string) { s.index.Set(key, true) }
 

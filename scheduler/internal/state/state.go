@@ -49,6 +49,12 @@ type Record interface {
 	UnmarshalMsg([]byte) ([]byte, error)
 }
 
+// A Pointer is the Record of a type T.
+type Pointer[T any] interface {
+	*T
+	Record
+}
+
 // A Failure is the panic of a read that did not succeed. The batch is void and the State unusable.
 type Failure struct{ Err error }
 
@@ -60,7 +66,7 @@ func Must[T any](value T, err error) T {
 	return value
 }
 
-type slot struct {
+type cached struct {
 	key    string
 	record Record
 	// raw is a record that was read but not yet decoded.
@@ -74,20 +80,22 @@ type slot struct {
 type State struct {
 	reader Reader
 	// When hot outweighs the budget it becomes cold, and what was cold is dropped.
-	hot, cold      map[string]*slot
+	hot, cold      map[string]*cached
 	weight, budget int
-	dirty          []*slot
+	dirty          []*cached
 	index          btree.Map[string, bool]
 	// scanned has what the store's index has answered since the last batch, by ranges without a limit.
 	scanned map[Range]scanned
+	// batch counts the flushes.
+	batch uint64
 }
 
 // New returns a State that caches up to about twice budget bytes between batches.
 func New(reader Reader, budget int) *State {
-	return &State{reader: reader, budget: budget, hot: map[string]*slot{}, scanned: map[Range]scanned{}}
+	return &State{reader: reader, budget: budget, hot: map[string]*cached{}, scanned: map[Range]scanned{}}
 }
 
-func (s *State) cached(key string) *slot {
+func (s *State) lookUp(key string) *cached {
 	found := s.hot[key]
 	if found == nil {
 		if found = s.cold[key]; found != nil {
@@ -99,21 +107,22 @@ func (s *State) cached(key string) *slot {
 }
 
 // Cached reports whether Get would answer without a read.
-func (s *State) Cached(key string) bool { return s.cached(key) != nil }
+func (s *State) Cached(key string) bool { return s.lookUp(key) != nil }
 
-func (s *State) weigh(slot *slot, encoded int) {
+func (s *State) weigh(held *cached, encoded int) {
 	// Decoded, a record takes several times its stored size.
 	const overhead, expansion = 200, 5
 	weight := overhead + expansion*encoded
-	s.weight, slot.weight = s.weight+weight-slot.weight, weight
+	s.weight += weight - held.weight
+	held.weight = weight
 }
 
 // Prefetch reads, in one request, the keys that are not cached.
 func (s *State) Prefetch(keys ...string) {
 	var missing []string
 	for _, key := range keys {
-		if s.cached(key) == nil {
-			s.hot[key] = &slot{key: key}
+		if s.lookUp(key) == nil {
+			s.hot[key] = &cached{key: key}
 			missing = append(missing, key)
 		}
 	}
@@ -128,11 +137,8 @@ func (s *State) Prefetch(keys ...string) {
 }
 
 // Get returns the record under a key, or nil. Whoever changes it calls Put.
-func Get[T any, P interface {
-	*T
-	Record
-}](s *State, key string) P {
-	found := s.cached(key)
+func Get[T any, P Pointer[T]](s *State, key string) P {
+	found := s.lookUp(key)
 	if found == nil {
 		s.Prefetch(key)
 		found = s.hot[key]
@@ -144,11 +150,16 @@ func Get[T any, P interface {
 	return record
 }
 
+// Load is Get with the zero value for a record that is not there. It is for reading.
+func Load[T any, P Pointer[T]](s *State, key string) (record T) {
+	if found := Get[T, P](s, key); found != nil {
+		return *found
+	}
+	return record
+}
+
 // Edit returns the record under a key, new if there was none, and marks it as changed.
-func Edit[T any, P interface {
-	*T
-	Record
-}](s *State, key string) P {
+func Edit[T any, P Pointer[T]](s *State, key string) P {
 	record := Get[T, P](s, key)
 	if record == nil {
 		record = new(T)
@@ -158,10 +169,7 @@ func Edit[T any, P interface {
 }
 
 // Decode reads a stored record.
-func Decode[T any, P interface {
-	*T
-	Record
-}](key string, raw []byte) P {
+func Decode[T any, P Pointer[T]](key string, raw []byte) P {
 	record := P(new(T))
 	if _, err := record.UnmarshalMsg(raw); err != nil {
 		panic(Failure{fmt.Errorf("the stored record %q is damaged: %w", key, err)})
@@ -169,10 +177,10 @@ func Decode[T any, P interface {
 	return record
 }
 
-func (s *State) write(key string, record Record, forget bool) *slot {
-	changed := s.cached(key)
+func (s *State) write(key string, record Record, forget bool) *cached {
+	changed := s.lookUp(key)
 	if changed == nil {
-		changed = &slot{key: key}
+		changed = &cached{key: key}
 		s.hot[key] = changed
 	}
 	if !changed.dirty {
@@ -204,7 +212,7 @@ func (s *State) Encoded(keys []string) [][]byte {
 	return encoded
 }
 
-func (s *slot) appendTo(buffer []byte) []byte {
+func (s *cached) appendTo(buffer []byte) []byte {
 	if s.record == nil {
 		return append(buffer, s.raw...)
 	}
@@ -242,8 +250,9 @@ func (s *State) Flush() (changes Changes) {
 	clear(s.dirty)
 	s.dirty = s.dirty[:0]
 	s.flushIndex(&changes)
+	s.batch++
 	if s.weight > s.budget {
-		s.hot, s.cold, s.weight = map[string]*slot{}, s.hot, 0
+		s.hot, s.cold, s.weight = map[string]*cached{}, s.hot, 0
 	}
 	return changes
 }

@@ -15,9 +15,9 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"go.uber.org/zap"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/disk"
 	"github.com/braidflow/braid/runtime/internal/store"
-	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
 )
 
@@ -32,7 +32,7 @@ const diskPoll = 250 * time.Millisecond
 
 type pebbleStore struct {
 	db         *pebble.DB
-	partitions [wire.Partitions]partition
+	partitions [protocol.Partitions]partition
 }
 
 // logger passes on Pebble's errors, and leaves out its chatter.

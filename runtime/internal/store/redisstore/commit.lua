@@ -6,7 +6,11 @@
 -- ARGV: the expected head, the new head, four counts, and then that many arguments
 --       each for HSET, HDEL, ZADD and ZREM
 -- Returns 1, or 0 if the head was another.
-if (redis.call('GET', KEYS[1]) or '') ~= ARGV[1] then
+-- A head begins with its format, which the first commit of a later release raises.
+local function place(head)
+  return (string.gsub(head, '^%d+', ''))
+end
+if place(redis.call('GET', KEYS[1]) or '') ~= place(ARGV[1]) then
   return 0
 end
 

@@ -14,8 +14,8 @@ import (
 	"github.com/redis/go-redis/v9"
 	"go.uber.org/zap"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/store"
-	"github.com/braidflow/braid/runtime/wire"
 )
 
 // timeout leaves time for the largest commit. A URL's read_timeout replaces it.
@@ -26,7 +26,7 @@ type Options struct {
 	URL string
 	// TLS, if set, replaces the defaults of a rediss:// URL.
 	TLS       *tls.Config
-	Namespace wire.Namespace
+	Namespace protocol.Namespace
 	Logger    *zap.Logger
 }
 

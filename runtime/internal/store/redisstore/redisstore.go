@@ -10,8 +10,8 @@ import (
 	"github.com/redis/go-redis/v9"
 	"go.uber.org/zap"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/store"
-	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
 )
 
@@ -22,7 +22,7 @@ var commitScript = redis.NewScript(commitSource)
 
 type redisStore struct {
 	client    redis.UniversalClient
-	namespace wire.Namespace
+	namespace protocol.Namespace
 	logger    *zap.Logger
 }
 

@@ -1,0 +1,32 @@
+// Package backoff paces work that is tried again.
+// A Backoff is a series of pauses, each twice the one before, from First up to Last.
+package backoff
+
+import (
+	"context"
+	"time"
+)
+
+type Backoff struct {
+	First, Last time.Duration
+	pause       time.Duration
+}
+
+// Wait makes the next pause. It reports false if the context ends first.
+func (b *Backoff) Wait(ctx context.Context) bool {
+	b.pause = min(max(2*b.pause, b.First), b.Last)
+	return Sleep(ctx, b.pause)
+}
+
+// Reset begins the series again.
+func (b *Backoff) Reset() { b.pause = 0 }
+
+// Sleep makes one pause. It reports false if the context ends first.
+func Sleep(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-time.After(duration):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

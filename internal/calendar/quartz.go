@@ -1,0 +1,44 @@
+package calendar
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/netresearch/go-cron"
+)
+
+var (
+	quartzParser   = cron.MustNewParser(cron.Second | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Year | cron.Extended).WithMaxSearchYears(100)
+	weekdayPattern = regexp.MustCompile(`(^|[,-])[1-7]`)
+	lastPattern    = regexp.MustCompile(`^(\w+)L$`)
+)
+
+type quartz struct{ schedule cron.Schedule }
+
+// Next implements Schedule.
+func (q quartz) Next(_, after time.Time) time.Time { return q.schedule.Next(after.UTC()) }
+
+// parseQuartz reads six or seven fields, with seconds first and Sunday as 1, or a plain cron line. They are in UTC.
+func parseQuartz(text string) (Schedule, error) {
+	fields := strings.Fields(text)
+	if len(fields) == 6 {
+		fields = append(fields, "*")
+	}
+	if len(fields) != 7 {
+		return ParseCron(text, time.UTC)
+	}
+	weekdays := weekdayPattern.ReplaceAllStringFunc(fields[5], func(day string) string {
+		return day[:len(day)-1] + string(day[len(day)-1]-1)
+	})
+	fields[5] = lastPattern.ReplaceAllString(weekdays, "$1#L")
+	schedule, err := quartzParser.Parse("TZ=UTC " + strings.Join(fields, " "))
+	if err != nil {
+		return nil, fmt.Errorf("%.80q is not a Quartz cron line: %w", text, err)
+	}
+	if fields[6] == "*" && schedule.Next(time.Unix(0, 0)).IsZero() {
+		return nil, fmt.Errorf("the schedule %.80q never fires", text)
+	}
+	return quartz{schedule}, nil
+}

@@ -1,0 +1,74 @@
+package calendar
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// MaxDuration keeps every deadline within what the clock can hold.
+const MaxDuration = 100 * 365 * day
+
+const day = 24 * time.Hour
+
+var (
+	daysPattern = regexp.MustCompile(`^(?:(\d*\.?\d+)w)?(?:(\d*\.?\d+)d)?(.*)$`)
+	isoPattern  = regexp.MustCompile(`^P(?:(\d*\.?\d+)Y)?(?:(\d*\.?\d+)M)?(?:(\d*\.?\d+)W)?(?:(\d*\.?\d+)D)?(?:T((?:[\d.]+[HMS])+))?$`)
+)
+
+// ParseDuration reads Go's durations with "w" and "d" added ("1d12h"), and ISO 8601's ("P1DT12H").
+// A day is 24 hours, a month 30 days and a year 365.
+func ParseDuration(text string) (time.Duration, error) {
+	bad := fmt.Errorf("%q is not a duration of up to 100 years; write it like 500ms, 30s, 5m, 2h or 7d", text)
+	units, match := []time.Duration{7 * day, day}, daysPattern.FindStringSubmatch(text)
+	if iso := isoPattern.FindStringSubmatch(text); iso != nil && text != "P" {
+		units, match = []time.Duration{365 * day, 30 * day, 7 * day, day}, iso
+		match[5] = strings.ToLower(match[5])
+	}
+	if text == "" || match == nil {
+		return 0, bad
+	}
+	var days float64
+	for i, unit := range units {
+		count, err := strconv.ParseFloat("0"+match[i+1], 64)
+		if err != nil {
+			return 0, bad
+		}
+		days += count * float64(unit)
+	}
+	var rest time.Duration
+	if clock := match[len(match)-1]; clock != "" {
+		var err error
+		if rest, err = time.ParseDuration(clock); err != nil || rest < 0 {
+			return 0, bad
+		}
+	}
+	if days+float64(rest) > float64(MaxDuration) {
+		return 0, bad
+	}
+	return time.Duration(days) + rest, nil
+}
+
+// ParseTime reads an RFC 3339 time. One with no zone, or a bare date, is in UTC.
+func ParseTime(text string) (time.Time, error) {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", time.DateOnly} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("%q is not a time; write it like 2027-03-14T09:00:00Z", text)
+}
+
+// ParseMoment reads a time, or a duration that is counted from now.
+func ParseMoment(text string, now time.Time) (time.Time, error) {
+	if t, err := ParseTime(text); err == nil {
+		return t, nil
+	}
+	duration, err := ParseDuration(text)
+	if err != nil {
+		return time.Time{}, fmt.Errorf("%q is neither a duration, like 2h, nor a time, like 2027-03-14T09:00:00Z", text)
+	}
+	return now.Add(duration), nil
+}

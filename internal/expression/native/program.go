@@ -1,0 +1,184 @@
+// Package native is the language of the ${…} in flow files: that of expr-lang, metered, and with integers kept whole.
+package native
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/vm"
+
+	"github.com/braidflow/braid/definitions/plan"
+	"github.com/braidflow/braid/internal/expression/language"
+	"github.com/braidflow/braid/internal/jsonvalue"
+)
+
+// Language is this one.
+var Language = plan.Language{Name: "native", Version: 1}
+
+// Code returns an expression, without its ${}, as a plan holds it.
+func Code(source string) *plan.Expr {
+	return &plan.Expr{Op: plan.Code, Language: Language, Text: source}
+}
+
+// A Use is a name that an expression reads: Root alone, or Root.Member.
+type Use struct{ Root, Member string }
+
+// A Program is one compiled expression.
+type Program struct {
+	Uses []Use
+	// Path is set when the program only selects a field, which needs no machine.
+	Path []string
+
+	source *plan.Expr
+	code   *vm.Program
+}
+
+// Compile parses code.
+func Compile(code *plan.Expr) (*Program, error) {
+	source := code.Text
+	if len(source) > language.MaxLength {
+		return nil, fmt.Errorf("the expression is longer than %d bytes", language.MaxLength)
+	}
+	tree, err := parser.Parse(source)
+	if err != nil {
+		return nil, plain(err)
+	}
+	if err := checkCalls(&tree.Node); err != nil {
+		return nil, err
+	}
+	program := &Program{source: code, Uses: findUses(&tree.Node), Path: fieldPath(tree.Node)}
+	if program.Path == nil {
+		program.code, err = expr.Compile(source, compileOptions...)
+	}
+	return program, plain(err)
+}
+
+// Eval runs the program.
+func (p *Program) Eval(scope language.Scope) (any, error) {
+	value, err := p.run(p.environment(scope))
+	if err != nil {
+		return nil, fmt.Errorf("${%s}: %w", p.source.Text, plain(err))
+	}
+	return value, nil
+}
+
+func (p *Program) run(env map[string]any) (any, error) {
+	if p.code != nil {
+		env[meterName] = &meter{left: language.MaxCost}
+		return (&vm.VM{MemoryBudget: language.MaxCost}).Run(p.code, env)
+	}
+	var value any = env
+	for i, field := range p.Path {
+		object, ok := value.(map[string]any)
+		if !ok {
+			return nil, fmt.Errorf("%s is %s, which has no field %q", p.Path[i-1], jsonvalue.Describe(value), field)
+		}
+		value = object[field]
+	}
+	return value, nil
+}
+
+// environment loads only what the program names, so that its cost does not follow the size of the run.
+func (p *Program) environment(scope language.Scope) map[string]any {
+	env := make(map[string]any, len(p.Uses)+1)
+	for _, use := range p.Uses {
+		if !ByNode(use.Root) {
+			env[use.Root] = scope.Value(use.Root)
+			continue
+		}
+		members, ok := env[use.Root].(map[string]any)
+		if !ok {
+			members = map[string]any{}
+			env[use.Root] = members
+		}
+		ids := p.source.Visible
+		if use.Member != "" {
+			ids = []string{use.Member}
+		}
+		for _, id := range ids {
+			members[id] = scope.Member(use.Root, id)
+		}
+	}
+	return env
+}
+
+// ByNode reports whether the members of a root are node ids.
+func ByNode(root string) bool { return root == "nodes" || root == "errors" }
+
+func fieldPath(node ast.Node) []string {
+	switch n := node.(type) {
+	case *ast.IdentifierNode:
+		if n.Value != "null" {
+			return []string{n.Value}
+		}
+	case *ast.MemberNode:
+		if field, ok := n.Property.(*ast.StringNode); ok {
+			if path := fieldPath(n.Node); path != nil {
+				return append(path, field.Value)
+			}
+		}
+	}
+	return nil
+}
+
+type visitor func(*ast.Node)
+
+func (v visitor) Visit(node *ast.Node) { v(node) }
+
+func checkCalls(root *ast.Node) (err error) {
+	ast.Walk(root, visitor(func(node *ast.Node) {
+		switch n := (*node).(type) {
+		case *ast.BuiltinNode:
+			if n.Name == "now" {
+				err = errors.New("expressions cannot read the clock; pass the time in the input, as a trigger can with trigger.time")
+			}
+		case *ast.CallNode:
+			if name, ok := n.Callee.(*ast.IdentifierNode); ok {
+				err = fmt.Errorf("there is no function %q", name.Value)
+			}
+		}
+	}))
+	return err
+}
+
+func findUses(root *ast.Node) []Use {
+	var names []*ast.IdentifierNode
+	members := map[ast.Node]string{}
+	local := map[string]bool{"null": true}
+	ast.Walk(root, visitor(func(node *ast.Node) {
+		switch n := (*node).(type) {
+		case *ast.IdentifierNode:
+			names = append(names, n)
+		case *ast.VariableDeclaratorNode:
+			local[n.Name] = true
+		case *ast.MemberNode:
+			if field, ok := n.Property.(*ast.StringNode); ok {
+				members[n.Node] = field.Value
+			}
+		}
+	}))
+	var uses []Use
+	for _, name := range names {
+		if use := (Use{name.Value, members[name]}); !local[use.Root] && !slices.Contains(uses, use) {
+			uses = append(uses, use)
+		}
+	}
+	return uses
+}
+
+var jsonWords = strings.NewReplacer("map[string]interface {}", "object", "[]interface {}", "array", "<nil>", "null", "float64", "number",
+	"interface conversion: interface {} is", "a value is")
+
+// plain drops the drawing of the source from expr's errors, and the names of Go's types.
+func plain(err error) error {
+	if located, ok := errors.AsType[*file.Error](err); ok {
+		return errors.New(jsonWords.Replace(located.Message))
+	}
+	return err
+}

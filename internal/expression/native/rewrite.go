@@ -1,0 +1,172 @@
+package native
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/builtin"
+
+	"github.com/braidflow/braid/internal/jsonvalue"
+)
+
+// Users cannot write the names that begin with "$", since a flow may use only the names that it knows.
+const meterName = "$meter"
+
+type function func(m *meter, args []any) (any, error)
+
+// replacements take the place of expr's functions and operators of the same names.
+var replacements = map[string]function{
+	"+": add, "-": subtract, "*": multiply, "/": divide, "matches": matches,
+	"indexOf": indexOf, "lastIndexOf": lastIndexOf,
+	"sum": sum, "abs": abs, "int": toInteger,
+	"round": rounding(builtin.Round), "floor": rounding(builtin.Floor), "ceil": rounding(builtin.Ceil),
+	"replace": replace, "join": join, "uniq": uniq, "date": date, "timezone": timezone,
+	"string": toText, "toJSON": toJSON, "fromJSON": fromJSON,
+	"keys":    byKey(func(key string, _ any) any { return key }),
+	"values":  byKey(func(_ string, value any) any { return value }),
+	"toPairs": byKey(func(key string, value any) any { return []any{key, value} }),
+}
+
+var helpers = map[string]function{
+	"negate": negate, "object": toObject, "slice": slice, "truth": func(_ *meter, args []any) (any, error) { return jsonvalue.Truth(args[0]) },
+	"whole": weighWhole, "text": weighText, "pass": weighPass, "search": weighSearch, "cutset": weighCutset, "zone": weighZone,
+}
+
+var compileOptions = func() []expr.Option {
+	options := []expr.Option{
+		expr.Patch(visitor(rewrite)),
+		expr.Optimize(false), // the optimizer would fold constants past the meter
+	}
+	for _, functions := range []map[string]function{replacements, helpers} {
+		for name, fn := range functions {
+			options = append(options, expr.Function("$"+name, func(args ...any) (any, error) {
+				if len(args) < 2 {
+					return nil, fmt.Errorf("%s needs an argument", name)
+				}
+				return fn(args[0].(*meter), args[1:])
+			}))
+		}
+	}
+	return options
+}()
+
+func call(name string, args ...ast.Node) ast.Node {
+	return &ast.CallNode{
+		Callee:    &ast.IdentifierNode{Value: "$" + name},
+		Arguments: append([]ast.Node{&ast.IdentifierNode{Value: meterName}}, args...),
+	}
+}
+
+// rewrite changes a program so that it is metered, keeps integers whole, and gives the same result on every machine.
+func rewrite(node *ast.Node) {
+	switch n := (*node).(type) {
+	case *ast.IdentifierNode:
+		if n.Value == "null" {
+			ast.Patch(node, &ast.NilNode{})
+		}
+	case *ast.PredicateNode:
+		n.Node = call("pass", n.Node)
+	case *ast.SliceNode:
+		ast.Patch(node, call("slice", n.Node, cmp.Or[ast.Node](n.From, &ast.NilNode{}), cmp.Or[ast.Node](n.To, &ast.NilNode{})))
+	case *ast.ConditionalNode:
+		n.Cond = asCondition(n.Cond)
+	case *ast.MemberNode:
+		if name, fixed := n.Property.(*ast.StringNode); !fixed {
+			n.Property = call("text", n.Property)
+		} else if n.Method && name.Value == "Local" {
+			n.Property = call("zone", name)
+		}
+	case *ast.CallNode:
+		weighEach("whole", n.Arguments)
+	case *ast.UnaryNode:
+		switch n.Operator {
+		case "-":
+			ast.Patch(node, call("negate", n.Node))
+		case "!", "not":
+			n.Node = asCondition(n.Node)
+		}
+	case *ast.BinaryNode:
+		rewriteOperator(node, n)
+	case *ast.BuiltinNode:
+		rewriteBuiltin(node, n)
+	}
+}
+
+// asCondition lets null count as false. A literal is left for expr to refuse now.
+func asCondition(node ast.Node) ast.Node {
+	switch node.(type) {
+	case *ast.StringNode, *ast.IntegerNode, *ast.FloatNode, *ast.ArrayNode, *ast.MapNode:
+		return node
+	}
+	return call("truth", node)
+}
+
+// selectors are the functions whose second argument is a condition.
+var selectors = []string{"all", "any", "none", "one", "filter", "count", "find", "findIndex", "findLast", "findLastIndex"}
+
+func rewriteOperator(node *ast.Node, n *ast.BinaryNode) {
+	switch n.Operator {
+	case "matches":
+		// A fixed pattern that does not compile is left for expr to refuse now.
+		if fixed, ok := n.Right.(*ast.StringNode); ok {
+			if _, err := regexp.Compile(fixed.Value); err != nil {
+				return
+			}
+		}
+		fallthrough
+	case "+", "-", "*", "/":
+		ast.Patch(node, call(n.Operator, n.Left, n.Right))
+	case "&&", "||", "and", "or":
+		n.Left, n.Right = asCondition(n.Left), asCondition(n.Right)
+	case "==", "!=":
+		n.Right = call("whole", n.Right)
+	case "in":
+		n.Left, n.Right = call("text", n.Left), call("search", n.Right)
+	case "contains":
+		n.Left = call("text", n.Left)
+	case "<", "<=", ">", ">=", "startsWith", "endsWith":
+		n.Right = call("text", n.Right)
+	}
+}
+
+func rewriteBuiltin(node *ast.Node, n *ast.BuiltinNode) {
+	args := n.Arguments
+	if n.Name == "sum" && len(args) == 2 {
+		args = []ast.Node{&ast.BuiltinNode{Name: "map", Arguments: args}}
+	}
+	switch {
+	case n.Name == "timezone" && len(args) == 1, n.Name == "date" && len(args) == 3:
+		args[len(args)-1] = call("zone", args[len(args)-1])
+	case n.Name == "trim" && len(args) == 2:
+		args[1] = call("cutset", args[1])
+	case slices.Contains(selectors, n.Name) && len(args) == 2:
+		if predicate, ok := args[1].(*ast.PredicateNode); ok {
+			predicate.Node = asCondition(predicate.Node)
+		}
+	}
+	if replacements[n.Name] != nil {
+		ast.Patch(node, call(n.Name, args...))
+		return
+	}
+	switch n.Name {
+	case "len", "type", "first", "last", "get", "take":
+		weighEach("text", args)
+	default:
+		if index, known := builtin.Index[n.Name]; known && !builtin.Builtins[index].Predicate {
+			weighEach("whole", args)
+		}
+	}
+	if n.Name == "groupBy" || n.Name == "fromPairs" {
+		ast.Patch(node, call("object", n))
+	}
+}
+
+func weighEach(how string, args []ast.Node) {
+	for i, arg := range args {
+		args[i] = call(how, arg)
+	}
+}

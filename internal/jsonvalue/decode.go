@@ -1,0 +1,130 @@
+package jsonvalue
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/segmentio/encoding/json"
+)
+
+// Decode reads JSON into the values that expressions work on. Integers become int and
+// fractions float64; a number that neither can hold stays a json.Number, so it passes through whole.
+func Decode(data []byte) (any, error) {
+	if len(data) == 0 {
+		return nil, nil
+	}
+	if err := CheckReadable(data); err != nil {
+		return nil, err
+	}
+	if !json.Valid(data) {
+		return nil, errors.New("the text is not JSON")
+	}
+	tokens := json.NewTokenizer(data)
+	defer tokens.Reset(nil)
+	tokens.Next()
+	return decodeValue(tokens), nil
+}
+
+// MustDecode is Decode for JSON that was checked on its way in.
+func MustDecode(data []byte) any {
+	value, err := Decode(data)
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// decodeValue builds the value that begins at the current token. The library's own decoding into
+// an interface is several times slower, and would need a second pass for the numbers.
+func decodeValue(tokens *json.Tokenizer) any {
+	switch tokens.Kind().Class() {
+	case json.Bool:
+		return tokens.Bool()
+	case json.Num:
+		return Number(string(tokens.Value))
+	case json.String:
+		return string(tokens.String())
+	case json.Array:
+		array := []any{}
+		for nextWithin(tokens) {
+			array = append(array, decodeValue(tokens))
+		}
+		return array
+	case json.Object:
+		object := map[string]any{}
+		for nextWithin(tokens) {
+			key := string(tokens.String())
+			nextWithin(tokens)
+			object[key] = decodeValue(tokens)
+		}
+		return object
+	}
+	return nil
+}
+
+// nextWithin moves to the next key or value, unless the array or object ends first.
+func nextWithin(tokens *json.Tokenizer) bool {
+	for tokens.Next() && (tokens.Delim == ',' || tokens.Delim == ':') {
+	}
+	return tokens.Delim != ']' && tokens.Delim != '}'
+}
+
+// Number converts a JSON number as Decode does.
+func Number(text string) any {
+	if !strings.ContainsAny(text, ".eE") {
+		if n, err := strconv.Atoi(text); err == nil {
+			return n
+		}
+		return json.Number(text)
+	}
+	const float64Digits, exactIntegers = 17, 1 << 53
+	switch f, err := strconv.ParseFloat(text, 64); {
+	case err != nil:
+	case math.Abs(f) >= exactIntegers:
+		// It may be an id that was written with a point.
+		if digits(text) == digits(strconv.FormatFloat(f, 'e', -1, 64)) {
+			return f
+		}
+	case len(text) <= float64Digits || len(digits(text)) <= float64Digits:
+		return f
+	}
+	return json.Number(text)
+}
+
+// digits returns the significant digits of a number.
+func digits(number string) string {
+	mantissa, _, _ := strings.Cut(strings.ToLower(number), "e")
+	return strings.Trim(strings.Replace(mantissa, ".", "", 1), "-0")
+}
+
+// CheckDepth refuses JSON that is nested deeper than MaxDepth.
+func CheckDepth(data []byte) error { return checkDepth(data, MaxDepth) }
+
+// CheckReadable refuses text that is too deep for a recursive parser. It passes all that encoding/json does.
+func CheckReadable(data []byte) error { return checkDepth(data, 20_000) }
+
+func checkDepth(data []byte, limit int) error {
+	if bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) <= limit {
+		return nil
+	}
+	for i, depth := 0, 0; i < len(data); i++ {
+		switch data[i] {
+		case '"':
+			for i++; i < len(data) && data[i] != '"'; i++ {
+				if data[i] == '\\' {
+					i++
+				}
+			}
+		case '[', '{':
+			if depth++; depth > limit {
+				return errTooDeep
+			}
+		case ']', '}':
+			depth--
+		}
+	}
+	return nil
+}

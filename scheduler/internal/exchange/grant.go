@@ -1,0 +1,67 @@
+package exchange
+
+import (
+	"slices"
+	"time"
+
+	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/runtime/wire"
+	"github.com/braidflow/braid/scheduler/internal/record"
+	"github.com/braidflow/braid/scheduler/internal/run"
+)
+
+// Limits of one answer to a worker. It is told that more is waiting.
+const (
+	maxTasks = 4096
+	maxBytes = 4 << 20
+)
+
+// A grant collects the leases of one exchange.
+type grant struct {
+	*Desk
+	worker   string
+	answer   *protocol.Exchanged
+	attempts []record.Place
+	bytes    int
+}
+
+func (d *Desk) newGrant(exchange *protocol.Exchange, answer *protocol.Exchanged) *grant {
+	return &grant{Desk: d, worker: record.Shorten(exchange.Worker, run.MaxQueueName), answer: answer}
+}
+
+// claim leases up to a number of tasks, and notes whether any are left.
+func (g *grant) claim(claim *protocol.Claim, count int) {
+	period := wire.DefaultLease
+	if claim.LeaseMS > 0 {
+		period = time.Duration(min(claim.LeaseMS, wire.MaxLease.Milliseconds())) * time.Millisecond
+	}
+	lease := func(r *run.Run, s *run.Step) {
+		if g.rates.Take(r, s) {
+			r.Lease(s, g.worker, period)
+			g.add(r, s)
+		}
+	}
+	lines := g.queues.For(claim)
+	room := max(min(count, lines.Depth(), maxTasks-len(g.attempts)), 0)
+	g.answer.Tasks = slices.Grow(g.answer.Tasks, room)
+	g.attempts = slices.Grow(g.attempts, room)
+	for end := len(g.attempts) + room; len(g.attempts) < end && g.bytes < maxBytes; {
+		if !lines.Serve(lease) {
+			break
+		}
+	}
+	if priority, left := lines.MostUrgent(); left {
+		if g.answer.Backlog == nil {
+			g.answer.Backlog = map[string]protocol.Priority{}
+		}
+		g.answer.Backlog[claim.Type] = priority
+	}
+}
+
+func (g *grant) add(r *run.Run, s *run.Step) {
+	attempt, task := record.Place{Run: r.ID, Step: s.Index, N: s.Attempt}, r.Task(s)
+	task.Token = g.ids.Token(attempt)
+	g.answer.Tasks = append(g.answer.Tasks, task)
+	g.attempts = append(g.attempts, attempt)
+	g.bytes += len(task.With)
+}

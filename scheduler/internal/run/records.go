@@ -1,0 +1,197 @@
+package run
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strconv"
+
+	"github.com/braidflow/braid/scheduler/internal/record"
+	"github.com/braidflow/braid/scheduler/internal/state"
+)
+
+// Steps are stored in pages, so that a change costs a page and not a run.
+const pageSize = 16
+
+// A run's header is stored under its id. Its other records are numbered from 1 under these.
+const (
+	pagePrefix = "p"
+	blobPrefix = "b"
+	notePrefix = "n"
+)
+
+func recordKey(prefix, run string, n int) string { return prefix + run + "/" + strconv.Itoa(n) }
+
+func (r *Run) key(prefix string, n int) string { return recordKey(prefix, r.ID, n) }
+
+// KeysOf appends the keys of the records that reading a step takes.
+func KeysOf(keys []string, run string, step int) []string {
+	keys = append(keys, run)
+	if step >= pageSize {
+		keys = append(keys, recordKey(pagePrefix, run, step/pageSize))
+	}
+	return keys
+}
+
+func read[T any, P state.Pointer[T]](r *Run, prefix string, n int) P {
+	key := r.key(prefix, n)
+	if r.archived != nil {
+		return state.Decode[T, P](key, r.archived[key])
+	}
+	found := state.Get[T, P](r.env.state, key)
+	if found == nil {
+		// The store has gone back since the run's header was cached, so nothing of this batch counts.
+		panic(state.Failure{Err: fmt.Errorf("the store lacks the record %q", key)})
+	}
+	return found
+}
+
+type page struct {
+	*record.Page
+	dirty bool
+}
+
+func (r *Run) page(n int, write bool) *record.Page {
+	if n == 0 {
+		return &r.Body.Head
+	}
+	p := r.pages[n]
+	if p == nil {
+		if r.pages == nil {
+			r.pages = map[int]*page{}
+		}
+		p = &page{Page: read[record.Page](r, pagePrefix, n)}
+		r.pages[n] = p
+	}
+	if write && !p.dirty {
+		p.dirty = true
+		r.env.state.Put(r.key(pagePrefix, n), p.Page)
+	}
+	return p.Page
+}
+
+// Peek returns a step for reading.
+func (r *Run) Peek(index int) *Step {
+	steps, at := r.page(index/pageSize, false).Steps, index%pageSize
+	if at >= len(steps) || steps[at] == nil {
+		return &Step{Index: index}
+	}
+	steps[at].Index = index
+	return steps[at]
+}
+
+// Edit returns a step for changing.
+func (r *Run) Edit(index int) *Step {
+	r.Touch()
+	p, at := r.page(index/pageSize, true), index%pageSize
+	if at >= len(p.Steps) {
+		if p.Steps == nil {
+			p.Steps = make([]*Step, 0, pageSize)
+		}
+		p.Steps = append(p.Steps, make([]*Step, at+1-len(p.Steps))...)
+	}
+	if p.Steps[at] == nil {
+		p.Steps[at] = &Step{}
+	}
+	p.Steps[at].Index = index
+	return p.Steps[at]
+}
+
+func (r *Run) lastPage() int { return max(r.Body.Steps-1, 0) / pageSize }
+
+// allocate adds a block of steps and returns the index of the first.
+func (r *Run) allocate(count int) int {
+	base, had := r.Body.Steps, r.lastPage()
+	r.Body.Steps += count
+	for n := had + 1; n <= r.lastPage(); n++ {
+		r.env.state.Create(r.key(pagePrefix, n), &record.Page{})
+	}
+	return base
+}
+
+// Steps yields, for reading, every step from an index on that has a node.
+func (r *Run) Steps(from int) iter.Seq[*Step] {
+	return func(yield func(*Step) bool) {
+		r.Prefetch(from, r.Body.Steps)
+		for index, end := from, r.Body.Steps; index < end; index++ {
+			if s := r.Peek(index); s.Node != record.RootNode && !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+// Prefetch reads, in one request, the steps from one index up to another.
+func (r *Run) Prefetch(from, to int) {
+	var keys []string
+	for n := max(from/pageSize, 1); n*pageSize < to && r.archived == nil; n++ {
+		if r.pages[n] == nil {
+			keys = append(keys, r.key(pagePrefix, n))
+		}
+	}
+	r.env.state.Prefetch(keys...)
+}
+
+// ReadNote returns a note by its number, from 1.
+func (r *Run) ReadNote(n int) *record.Note { return read[record.Note](r, notePrefix, n) }
+
+// PrefetchNotes reads all the notes in one request.
+func (r *Run) PrefetchNotes() {
+	if r.archived == nil {
+		r.env.state.Prefetch(r.keys(notePrefix, r.Body.Notes)...)
+	}
+}
+
+func (r *Run) keys(prefix string, count int) (keys []string) {
+	for n := 1; n <= count; n++ {
+		keys = append(keys, r.key(prefix, n))
+	}
+	return keys
+}
+
+func (r *Run) allKeys() []string {
+	return slices.Concat(r.keys(pagePrefix, r.lastPage()), r.keys(blobPrefix, r.Body.Blobs), r.keys(notePrefix, r.Body.Notes))
+}
+
+// Pack returns all the run's records, and their size.
+func (r *Run) Pack() (packed record.Packed, size int) {
+	packed = record.Packed{ID: r.ID, Header: state.Must(r.MarshalMsg(nil))}
+	keys := r.allKeys()
+	for i, raw := range r.env.state.Encoded(keys) {
+		packed.Records = append(packed.Records, record.Raw{Key: keys[i], Data: raw})
+		size += len(raw)
+	}
+	return packed, size + len(packed.Header)
+}
+
+// Unpack returns a run for reading. It must be restored before it is changed.
+func Unpack(packed record.Packed) *Run {
+	r := state.Decode[Run](packed.ID, packed.Header)
+	r.archived = make(map[string][]byte, len(packed.Records))
+	for _, raw := range packed.Records {
+		r.archived[raw.Key] = raw.Data
+	}
+	return r
+}
+
+// Archived leaves only the header in the store, now that a chunk holds the rest.
+func (r *Run) Archived(chunk uint64) {
+	for _, key := range r.allKeys() {
+		r.env.state.Delete(key)
+	}
+	r.Archive = chunk
+	r.Body, r.pages, r.scratch = nil, nil, nil
+	r.env.state.Shelve(r.ID, r)
+}
+
+// Restore brings an archived run back into the store.
+func (r *Run) Restore() {
+	if r.archived == nil {
+		return
+	}
+	for _, key := range r.allKeys() {
+		r.env.state.Restore(key, r.archived[key])
+	}
+	r.archived, r.pages = nil, nil
+	r.Touch()
+}

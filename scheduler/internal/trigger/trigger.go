@@ -1,0 +1,127 @@
+// Package trigger starts runs on events, on sets of them, and on schedules.
+// Triggers are those of one partition's flows.
+package trigger
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/braidflow/braid/definitions/plan"
+	"github.com/braidflow/braid/internal/expression"
+	"github.com/braidflow/braid/internal/expression/language"
+	"github.com/braidflow/braid/internal/names"
+	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/runtime/wire"
+	"github.com/braidflow/braid/scheduler/internal/catalog"
+	"github.com/braidflow/braid/scheduler/internal/ids"
+	"github.com/braidflow/braid/scheduler/internal/refusal"
+	"github.com/braidflow/braid/scheduler/internal/route"
+	"github.com/braidflow/braid/scheduler/internal/runs"
+	"github.com/braidflow/braid/scheduler/internal/start"
+	"github.com/braidflow/braid/scheduler/internal/state"
+	"github.com/braidflow/braid/scheduler/internal/timer"
+	"github.com/braidflow/braid/scheduler/internal/turn"
+)
+
+type Triggers struct {
+	State    *state.State
+	Turn     *turn.Turn
+	IDs      *ids.IDs
+	Timers   *timer.Timers
+	Catalog  *catalog.Catalog
+	Runs     *runs.Table
+	Starter  *start.Starter
+	Refusals *refusal.Refusals
+}
+
+// A firing is an event at one trigger.
+type firing struct {
+	flow    *plan.Flow
+	version int
+	trigger *plan.Trigger
+	// pattern is the one of the trigger's that the event matched.
+	pattern string
+	event   *protocol.Event
+	data    any
+}
+
+func (f *firing) scope() expression.Scope {
+	about := map[string]any{"name": f.event.Name, "id": f.event.ID, "time": f.event.Time.UTC().Format(time.RFC3339Nano)}
+	return language.Values{"event": f.data, "trigger": about}
+}
+
+// Deliver starts a flow once with an event: through the first trigger that takes it.
+func (t *Triggers) Deliver(d *route.Delivery, data any) error {
+	if d.Version == 0 || t.hasHad(d.Flow, d.Event) {
+		return nil
+	}
+	flow, setAside := t.Catalog.Plan(d.Flow, d.Version)
+	if setAside != nil {
+		return setAside
+	}
+	for _, trigger := range flow.Triggers {
+		for _, pattern := range trigger.Events {
+			if trigger.Stream != d.Stream || !names.EventMatches(pattern, d.Event.Name) {
+				continue
+			}
+			if taken, err := t.fire(&firing{flow, d.Version, trigger, pattern, d.Event, data}); taken || err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (t *Triggers) hasHad(flow string, event *protocol.Event) bool {
+	if event.ID == "" {
+		return false
+	}
+	_, taken := t.Runs.Alias(runs.EventAlias(flow, event.ID))
+	return taken
+}
+
+// fire starts a run, or gathers the event for one, if the trigger's condition holds.
+func (t *Triggers) fire(f *firing) (taken bool, err error) {
+	trigger, event, scope := f.trigger, f.event, f.scope()
+	holds, err := expression.Holds(trigger.When, scope)
+	if err != nil {
+		return false, fmt.Errorf("when: %w", err)
+	}
+	if !holds {
+		return false, nil
+	}
+	input, err := expression.JSON(trigger.Input, scope)
+	if err != nil {
+		return false, fmt.Errorf("input: %w", err)
+	}
+	businessKey, known, err := expression.Key(trigger.Key, scope)
+	if err != nil {
+		return false, fmt.Errorf("key: %w", err)
+	}
+	if !known {
+		businessKey = ""
+	}
+	alias := runs.EventAlias(f.flow.ID, event.ID)
+	if trigger.Debounce != nil || trigger.All != nil {
+		return true, t.gather(f, &gathered{
+			Name: f.pattern, Data: event.Data, Input: input, Key: businessKey, Alias: alias, Trace: event.Trace,
+		})
+	}
+	if trigger.Input == nil {
+		input = event.Data
+	}
+	origin := &start.Origin{First: trigger.Start, Event: event}
+	origin.Start = wire.Start{Flow: f.flow.ID, Version: f.version, Input: input, Key: businessKey, Trace: event.Trace}
+	if alias != "" {
+		origin.Aliases = []string{alias}
+	}
+	return true, t.start(origin)
+}
+
+func (t *Triggers) start(origin *start.Origin) error {
+	origin.Run = t.IDs.Run(origin.Flow)
+	if refused := t.Starter.Start(origin).Error; refused != nil {
+		return refused
+	}
+	return nil
+}

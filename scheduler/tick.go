@@ -1,0 +1,53 @@
+package scheduler
+
+import (
+	"time"
+
+	"github.com/braidflow/braid/scheduler/internal/record"
+	"github.com/braidflow/braid/scheduler/internal/timer"
+	"github.com/braidflow/braid/scheduler/internal/turn"
+)
+
+const (
+	timersPerTick = 2000
+	// outage is how late a tick must be to mean that workers could not have reached the log either.
+	outage = 2 * time.Second
+)
+
+// tick fires the timers that are due.
+func (c *Core) tick() {
+	due := c.timers.Before(c.turn.Now+1, timersPerTick)
+	var records []string
+	for _, each := range due {
+		if name := each.Record(); name != "" {
+			records = append(records, name)
+		}
+	}
+	c.state.Prefetch(records...)
+	for _, each := range due {
+		c.timers.Remove(each)
+		late := record.Duration(c.turn.Now - each.At)
+		if each.Kind == timer.Sweep && late > outage && c.head.Get().Resumed < each.At {
+			c.head.Edit().Resumed = c.turn.Now
+		}
+		_ = turn.Contain(func() { c.fire(each) }) // one timer must not keep the others from firing
+		c.runs.Settle()
+	}
+}
+
+func (c *Core) fire(due timer.Timer) {
+	switch due.Kind {
+	case timer.Cron:
+		c.triggers.FireCron(due)
+	case timer.Gather:
+		c.triggers.FireGather(due)
+	case timer.Rate:
+		c.rates.Fire(due)
+	case timer.Memo:
+		c.memos.Fire(due)
+	default:
+		if r := c.runs.Get(due.Record()); r != nil {
+			c.runs.Change(r, func() { r.Fire(due, c.head.Get().Resumed) })
+		}
+	}
+}
