@@ -12,6 +12,7 @@ import (
 
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/engine"
 	"github.com/braidflow/braid/runtime/wire"
@@ -80,7 +81,7 @@ func TestFullDiskRefusesNewWorkAndDropsNothing(t *testing.T) {
 	entry, err := protocol.Marshal(&protocol.Entry{Command: &protocol.Command{Command: wire.Command{Action: wire.Signal, Run: runs[4], Name: "other"}}})
 	require.NoError(t, err)
 	testbed.Eventually(t, "the log takes nothing", func() bool {
-		_, err := b.Link().Store(t.Context(), protocol.DefaultNamespace.Log(n), append(entry, strings.Repeat(" ", 64<<10)...))
+		_, err := (*transport.Link)(b.Link()).Store(t.Context(), protocol.DefaultNamespace.Log(n), append(entry, strings.Repeat(" ", 64<<10)...))
 		return err != nil
 	})
 	require.ErrorIs(t, start(), wire.Unavailable)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/engine"
 	"github.com/braidflow/braid/runtime/wire"
@@ -139,7 +140,7 @@ func TestFullRedisRefusesNewWorkAndDropsNothing(t *testing.T) {
 		entry, err := protocol.Marshal(&protocol.Entry{Command: &protocol.Command{Command: wire.Command{Action: wire.Signal, Run: run, Name: "go"}}})
 		require.NoError(t, err)
 		n, _ := protocol.RunPartition(run)
-		_, err = b.Link().Store(t.Context(), protocol.DefaultNamespace.Log(n), entry)
+		_, err = (*transport.Link)(b.Link()).Store(t.Context(), protocol.DefaultNamespace.Log(n), entry)
 		require.NoError(t, err)
 	}
 	_, err = b.Get(t.Context(), runs[4])
@@ -170,14 +171,14 @@ func TestOverloadedSchedulerRefusesNewWorkAndDropsNothing(t *testing.T) {
 	for range backlog {
 		entry, err := protocol.Marshal(&protocol.Entry{Starts: []wire.Start{{Run: protocol.NewRunID(flow), Flow: flow, Input: wire.JSON(`{"n":1}`)}}})
 		require.NoError(t, err)
-		_, err = b.Link().Store(t.Context(), protocol.DefaultNamespace.Log(n), append(entry, strings.Repeat(" ", 600<<10)...))
+		_, err = (*transport.Link)(b.Link()).Store(t.Context(), protocol.DefaultNamespace.Log(n), append(entry, strings.Repeat(" ", 600<<10)...))
 		require.NoError(t, err)
 	}
-	testbed.Eventually(t, "the overload is known", func() bool { return b.Link().Trouble(n) != nil })
+	testbed.Eventually(t, "the overload is known", func() bool { return (*transport.Link)(b.Link()).Trouble(n) != nil })
 	_, err := b.Start(t.Context(), client.Start{Flow: flow})
 	require.ErrorIs(t, err, wire.Unavailable)
 	require.ErrorContains(t, err, "overloaded")
 	close(relief)
 	testbed.Eventually(t, "all that was logged has run", func() bool { return countRuns(t, b, flow, wire.Completed) == backlog })
-	testbed.Eventually(t, "the overload has passed", func() bool { return b.Link().Trouble(n) == nil })
+	testbed.Eventually(t, "the overload has passed", func() bool { return (*transport.Link)(b.Link()).Trouble(n) == nil })
 }

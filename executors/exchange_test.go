@@ -12,6 +12,7 @@ import (
 
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -58,7 +59,7 @@ func (s *script) claim() *protocol.Entry {
 }
 
 func (s *script) answer(entry *protocol.Entry, answer protocol.Exchanged) {
-	require.NoError(s.t, s.link.Respond(entry.Reply, &protocol.Reply{Exchange: &answer}))
+	require.NoError(s.t, (*transport.Link)(s.link).Respond(entry.Reply, &protocol.Reply{Exchange: &answer}))
 }
 
 func (s *script) grant(entry *protocol.Entry, tasks ...wire.Task) {

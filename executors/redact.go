@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -43,7 +44,7 @@ func RedactFor(ctx context.Context, l *link.Link, token string, output []byte) (
 	if !ok || bytes.Equal(masked, maskJSON(output, m.forms(anySecret))) {
 		return masked, nil
 	}
-	answer, err := l.Ask(ctx, partition, &protocol.Query{Secrets: token})
+	answer, err := (*transport.Link)(l).Ask(ctx, partition, &protocol.Query{Secrets: token})
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -40,7 +41,7 @@ type Config struct {
 // A Worker claims tasks for its executors, runs them, and reports on them.
 type Worker struct {
 	config Config
-	link   *link.Link
+	link   *transport.Link
 	id     string
 	pools  []*pool
 	wake   chan struct{}
@@ -68,7 +69,7 @@ func New(l *link.Link, config Config) *Worker {
 	host, _ := os.Hostname() // the name is only a label
 	config.Lease, config.Drain, config.Logger = cmp.Or(config.Lease, wire.DefaultLease), cmp.Or(config.Drain, DefaultDrain), cmp.Or(config.Logger, zap.NewNop())
 	id := fmt.Sprintf("%.60s-%s", cmp.Or(config.Name, host, "worker"), strings.ToLower(rand.Text()[:8]))
-	return &Worker{config: config, link: l, id: id, wake: make(chan struct{}, 1), running: map[string]*attempt{}, doubted: map[string]time.Time{}}
+	return &Worker{config: config, link: (*transport.Link)(l), id: id, wake: make(chan struct{}, 1), running: map[string]*attempt{}, doubted: map[string]time.Time{}}
 }
 
 // Handle gives the tasks of a type to an executor, up to slots at once; 0 is DefaultSlots. Call it before Run.

@@ -13,6 +13,7 @@ import (
 	"github.com/braidflow/braid/internal/compiler"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/engine"
 	"github.com/braidflow/braid/runtime/wire"
@@ -175,12 +176,12 @@ func TestEventsOnTheirWayKeepATriggerThatIsTakenAway(t *testing.T) {
 			deploy := &protocol.Deploy{Flow: "f", Source: []byte(source)}
 			deploy.Plan, err = flow.Encode()
 			r.must(err)
-			_, err = r.Link().Append(r.ctx, protocol.FlowPartition("f"), &protocol.Entry{Deploy: deploy})
+			_, err = (*transport.Link)(r.Link()).Append(r.ctx, protocol.FlowPartition("f"), &protocol.Entry{Deploy: deploy})
 			r.must(err)
 			takeAway(r)
 			require.Equal(t, 1, r.MustGet(r.awaitRuns("f", 1)[0]).Version)
 			testbed.Eventually(t, "the streams are no longer read", func() bool {
-				answer, err := r.Link().Ask(r.ctx, protocol.FlowPartition("f"), &protocol.Query{Streams: "f"})
+				answer, err := (*transport.Link)(r.Link()).Ask(r.ctx, protocol.FlowPartition("f"), &protocol.Query{Streams: "f"})
 				return err == nil && answer.Streams == nil
 			})
 		})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -49,7 +50,7 @@ func TestLeavesThatEndTogetherEndTheRunOnce(t *testing.T) {
 	onBothStores(t, func(t *testing.T, r *rig) {
 		id := r.launch(`{flow: f, nodes: {a: {type: manual, ref: a}, b: {type: manual, ref: b}}}`)
 		both := &protocol.Exchange{Reports: []wire.Report{{Token: r.take("a").Token}, {Token: r.take("b").Token}}}
-		_, err := r.Link().Append(r.ctx, protocol.FlowPartition("f"), &protocol.Entry{Exchange: both})
+		_, err := (*transport.Link)(r.Link()).Append(r.ctx, protocol.FlowPartition("f"), &protocol.Entry{Exchange: both})
 		r.must(err)
 		r.MustEnd(id, wire.Completed)
 

@@ -14,6 +14,7 @@ import (
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/engine"
 	"github.com/braidflow/braid/runtime/wire"
@@ -149,7 +150,7 @@ func (r *rig) awaitRouted(flow string) {
 	events, err := r.Link().JetStream.Stream(r.ctx, r.Link().Namespace.EventStream())
 	r.must(err)
 	testbed.Eventually(r.t, "the events are routed", func() bool {
-		answer, err := r.Link().Ask(r.ctx, protocol.FlowPartition(flow), &protocol.Query{Routed: true})
+		answer, err := (*transport.Link)(r.Link()).Ask(r.ctx, protocol.FlowPartition(flow), &protocol.Query{Routed: true})
 		return err == nil && *answer.Routed >= events.CachedInfo().State.LastSeq
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/engine"
 	"github.com/braidflow/braid/runtime/wire"
@@ -149,7 +150,7 @@ func BenchmarkTimersDueAtOnce(b *testing.B) {
 
 func (r *rig) awaitOpenRuns(flow string, count int) {
 	testbed.Eventually(r.t, "the other runs have ended", func() bool {
-		stats, err := r.Link().Ask(r.ctx, protocol.FlowPartition(flow), &protocol.Query{Stats: new(0)})
+		stats, err := (*transport.Link)(r.Link()).Ask(r.ctx, protocol.FlowPartition(flow), &protocol.Query{Stats: new(0)})
 		return err == nil && stats.Stats.OpenRuns == count
 	})
 }

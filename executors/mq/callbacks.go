@@ -11,6 +11,7 @@ import (
 
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -33,7 +34,7 @@ func ListenForCallbacks(l *link.Link) (stop func() error, err error) {
 			if err := report(ctx, l, msg.Data); err != nil && !errors.As(err, &answer.Error) {
 				answer.Error = wire.Errorf(wire.Unavailable, "%v", err)
 			}
-			_ = l.Respond(msg.Reply, &answer) // a service that gets no answer asks again
+			_ = (*transport.Link)(l).Respond(msg.Reply, &answer) // a service that gets no answer asks again
 		}()
 	})
 	if err != nil {
@@ -70,7 +71,7 @@ func report(ctx context.Context, l *link.Link, data []byte) error {
 		reason := cmp.Or(executors.Redact(*given.Error), "the service gave no reason")
 		outcome = wire.Report{Token: given.Token, Error: reason, Code: executors.Redact(given.Code), Permanent: given.Permanent}
 	}
-	reply, err := l.Append(ctx, partition, &protocol.Entry{Exchange: &protocol.Exchange{Reports: []wire.Report{outcome}}})
+	reply, err := (*transport.Link)(l).Append(ctx, partition, &protocol.Entry{Exchange: &protocol.Exchange{Reports: []wire.Report{outcome}}})
 	if err != nil {
 		return err
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/braidflow/braid/executors/connections"
 	"github.com/braidflow/braid/executors/internal/call"
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/link"
 )
 
@@ -139,7 +140,7 @@ func (s natsServer) ask(ctx context.Context, message *Message, ofStream bool) (*
 		return nil, err
 	}
 	answers := make(chan *nats.Msg, 1)
-	inbox, stop := s.link.Listen(func(answer *nats.Msg) {
+	inbox, stop := (*transport.Link)(s.link).Listen(func(answer *nats.Msg) {
 		if isNobody(answer) || streamAck.Match(answer.Data) == ofStream {
 			select {
 			case answers <- answer:

@@ -15,6 +15,7 @@ import (
 
 	"github.com/braidflow/braid/internal/process"
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -137,7 +138,7 @@ func (l *load) probe(ctx context.Context) error {
 			defer stop()
 			for began := true; began; began = process.Pause(probing, interval) == nil {
 				go func() {
-					reply, err := l.Link().Append(probing, n, &protocol.Entry{Starts: []wire.Start{{Run: protocol.NewRunID(flow), Flow: flow}}})
+					reply, err := (*transport.Link)(l.Link()).Append(probing, n, &protocol.Entry{Starts: []wire.Start{{Run: protocol.NewRunID(flow), Flow: flow}}})
 					if err == nil && reply.Starts[0].Error == nil {
 						stop()
 					}

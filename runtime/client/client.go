@@ -14,13 +14,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
 // A Client is safe for concurrent use.
 type Client struct {
-	link    *link.Link
+	link    *transport.Link
 	starts  [protocol.Partitions]batcher[wire.Start, protocol.Started]
 	reports [protocol.Partitions]batcher[message, *wire.Error]
 	queues  queues
@@ -44,18 +45,18 @@ func Connect(url string, options ...nats.Option) (*Client, error) {
 
 // New returns a client on a link, which a worker may share.
 func New(l *link.Link) *Client {
-	c := &Client{link: l, waiters: map[string][]chan *wire.Run{}}
+	c := &Client{link: (*transport.Link)(l), waiters: map[string][]chan *wire.Run{}}
 	for n := range protocol.Partitions {
 		c.starts[n].send = func(batch []*pendingStart) error { return c.sendStarts(n, batch) }
 		c.reports[n].send = func(batch []*pendingMessage) error { return c.sendReports(n, batch) }
 		c.reports[n].joins = aboutAnotherTask
 	}
-	c.watchInbox, _ = l.Listen(c.ended)
+	c.watchInbox, _ = c.link.Listen(c.ended)
 	return c
 }
 
 // Link returns the client's connection.
-func (c *Client) Link() *link.Link { return c.link }
+func (c *Client) Link() *link.Link { return (*link.Link)(c.link) }
 
 // Close closes the client's link.
 func (c *Client) Close() { c.link.Close() }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/braidflow/braid/internal/protocol"
-	"github.com/braidflow/braid/runtime/link"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -49,7 +49,7 @@ func (c *Client) command(ctx context.Context, command protocol.Command) (*protoc
 // worthRepeating reports whether a refusal is due to work that is about to end.
 func worthRepeating(err error, waited time.Duration) bool {
 	refused, ok := errors.AsType[*wire.Error](err)
-	return ok && (refused.Code == wire.Busy && waited < link.Patience || refused.Soon && waited < settling)
+	return ok && (refused.Code == wire.Busy && waited < transport.Patience || refused.Soon && waited < settling)
 }
 
 func (c *Client) doWith(ctx context.Context, command wire.Command, data any) (err error) {

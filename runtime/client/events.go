@@ -13,7 +13,7 @@ import (
 
 	"github.com/braidflow/braid/internal/names"
 	"github.com/braidflow/braid/internal/protocol"
-	"github.com/braidflow/braid/runtime/link"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -46,7 +46,7 @@ func (c *Client) Publish(ctx context.Context, event Event) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, link.Patience)
+	ctx, cancel := context.WithTimeout(ctx, transport.Patience)
 	defer cancel()
 	ack, err := c.link.JetStream.PublishMsg(ctx, msg)
 	switch {

@@ -70,7 +70,7 @@ func (e *Engine) saveStreams(ctx context.Context, write func(piece) error) error
 		return err
 	}
 	for _, name := range broker.StreamNames(e.Link().Namespace) {
-		err := broker.SaveStream(ctx, e.Link(), name, func(snapshot *broker.Snapshot) error {
+		err := broker.SaveStream(ctx, e.link, name, func(snapshot *broker.Snapshot) error {
 			described, err := json.Marshal(snapshot)
 			return errors.Join(err, write(piece{Stream: described}))
 		}, func(chunk []byte) error { return write(piece{Chunk: chunk}) })
@@ -109,7 +109,7 @@ func Recover(ctx context.Context, config Config) error {
 				return err
 			}
 		}
-		if err := owner.Recover(ctx, owner.Config{Link: e.Link(), Store: e.store, Logger: e.config.Logger, ID: "recover"}); err != nil {
+		if err := owner.Recover(ctx, owner.Config{Link: e.link, Store: e.store, Logger: e.config.Logger, ID: "recover"}); err != nil {
 			return err
 		}
 		return e.claimLog(ctx)
@@ -121,7 +121,7 @@ func (e *Engine) claimLog(ctx context.Context) error {
 	if _, err := e.store.Saved(ctx); err != nil {
 		return err
 	}
-	log, err := broker.OpenLog(ctx, e.Link(), 0)
+	log, err := broker.OpenLog(ctx, e.link, 0)
 	if err != nil {
 		return err
 	}

@@ -15,12 +15,12 @@ import (
 	"time"
 
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/runtime/internal/disk"
 	"github.com/braidflow/braid/runtime/internal/owner"
 	"github.com/braidflow/braid/runtime/internal/store"
-	"github.com/braidflow/braid/runtime/link"
 )
 
 // An Engine is a running Braid. It is a client of itself.
@@ -30,6 +30,7 @@ type Engine struct {
 	NATSURL string
 
 	config     Config
+	link       *transport.Link
 	store      store.Store
 	storeName  string
 	supervisor *owner.Supervisor
@@ -117,7 +118,7 @@ func (e *Engine) schedule(ctx context.Context) error {
 	}
 	host, _ := os.Hostname() // the id is only a label, and the random part makes it unique
 	config := owner.Config{
-		Link: e.Link(), Store: e.store, Logger: c.Logger, ID: host + "-" + strings.ToLower(rand.Text()[:8]),
+		Link: e.link, Store: e.store, Logger: c.Logger, ID: host + "-" + strings.ToLower(rand.Text()[:8]),
 		MaxValue: c.MaxValue, Retention: c.Retention, Margin: broker.Margin{Age: c.LogAge, Bytes: c.LogBytes},
 		Streams: e.streamOptions(), Alone: c.NATS == "", Observe: c.Observe,
 	}
@@ -141,10 +142,10 @@ func (e *Engine) schedule(ctx context.Context) error {
 }
 
 func (e *Engine) erase() (err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), link.Patience)
+	ctx, cancel := context.WithTimeout(context.Background(), transport.Patience)
 	defer cancel()
 	for n := range protocol.Partitions {
 		err = errors.Join(err, e.store.Partition(n).Erase(ctx))
 	}
-	return errors.Join(err, broker.DeleteStreams(ctx, e.Link()))
+	return errors.Join(err, broker.DeleteStreams(ctx, e.link))
 }

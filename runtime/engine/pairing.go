@@ -55,7 +55,7 @@ func (e *Engine) nameFolder() (string, error) {
 
 func (e *Engine) openLogs(ctx context.Context) (logs [protocol.Partitions]*broker.Log, err error) {
 	for n := range logs {
-		if logs[n], err = broker.OpenLog(ctx, e.Link(), n); err != nil {
+		if logs[n], err = broker.OpenLog(ctx, e.link, n); err != nil {
 			break
 		}
 	}

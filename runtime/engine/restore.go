@@ -40,7 +40,7 @@ func Restore(ctx context.Context, config Config, from io.Reader) error {
 		err := readBackup(spool, e.Link().Namespace, func(p *piece) error { return r.load(ctx, p) })
 		if err != nil && r.newLog {
 			// So that the next try finds the server as this one did.
-			return errors.Join(err, broker.DeleteStreams(context.WithoutCancel(ctx), e.Link()))
+			return errors.Join(err, broker.DeleteStreams(context.WithoutCancel(ctx), e.link))
 		}
 		if err == nil {
 			err = e.createStreams(ctx)
@@ -97,7 +97,7 @@ func (r *restoring) prepare(ctx context.Context) (err error) {
 	if !r.hasStreams {
 		r.config.Logger.Warn("neither the backup nor the NATS server has the log; restore the streams too, or run `braid recover` to go on without them")
 	}
-	return broker.DeleteStreams(ctx, r.Link())
+	return broker.DeleteStreams(ctx, r.link)
 }
 
 func (r *restoring) streamsAreUnused(ctx context.Context) (bool, error) {
@@ -139,7 +139,7 @@ func (r *restoring) load(ctx context.Context, p *piece) (err error) {
 	case p.Stream != nil:
 		var snapshot broker.Snapshot
 		if err = json.Unmarshal(p.Stream, &snapshot); err == nil {
-			r.feed, err = broker.LoadStream(ctx, r.Link(), snapshot, r.streamOptions())
+			r.feed, err = broker.LoadStream(ctx, r.link, snapshot, r.streamOptions())
 		}
 	case r.feed != nil:
 		err = r.feed(p.Chunk)

@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nats.go"
 
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/runtime/internal/store"
@@ -86,6 +87,7 @@ func (e *Engine) connect(context.Context) error {
 	if err != nil {
 		return err
 	}
+	e.link = (*transport.Link)(l)
 	e.Client = client.New(l)
 	e.onClose(func() error { l.Close(); return nil })
 	return nil
@@ -121,5 +123,5 @@ func (e *Engine) streamOptions() broker.StreamOptions {
 }
 
 func (e *Engine) createStreams(ctx context.Context) error {
-	return broker.CreateStreams(ctx, e.Link(), e.streamOptions())
+	return broker.CreateStreams(ctx, e.link, e.streamOptions())
 }

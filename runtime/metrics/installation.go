@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -60,7 +61,7 @@ func (i *installation) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	stats, err := i.client.Stats(ctx, 0)
-	link, refusing := i.client.Link(), 0.0
+	link, refusing := (*transport.Link)(i.client.Link()), 0.0
 	for n := range protocol.Partitions {
 		refusing += oneIf(link.Trouble(n) != nil)
 	}

@@ -11,13 +11,13 @@ import (
 
 	"github.com/braidflow/braid/internal/jsonvalue"
 	"github.com/braidflow/braid/internal/protocol"
-	"github.com/braidflow/braid/runtime/link"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/scheduler"
 )
 
 // A Log is one partition's log, and its part of the archive.
 type Log struct {
-	link            *link.Link
+	link            *transport.Link
 	partition       int
 	name, id        string
 	stream, archive jetstream.Stream
@@ -26,7 +26,7 @@ type Log struct {
 }
 
 // OpenLog finds a partition's streams.
-func OpenLog(ctx context.Context, l *link.Link, partition int) (*Log, error) {
+func OpenLog(ctx context.Context, l *transport.Link, partition int) (*Log, error) {
 	name := l.Namespace.LogStream(partition)
 	stream, info, err := inspect(ctx, l.JetStream, name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
@@ -96,9 +96,9 @@ func readEntry(data []byte, entry *protocol.Entry) error {
 
 // whole returns the data that a message ends, or nil if a part is gone.
 func whole(ctx context.Context, stream jetstream.Stream, last *Message) ([]byte, error) {
-	data, err := link.Whole(ctx, stream, last)
+	data, err := transport.Whole(ctx, stream, last)
 	if errors.Is(err, jetstream.ErrMsgNotFound) && pauseOnCluster(ctx, stream) {
-		data, err = link.Whole(ctx, stream, last)
+		data, err = transport.Whole(ctx, stream, last)
 	}
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return nil, nil

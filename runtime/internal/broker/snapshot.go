@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/braidflow/braid/runtime/link"
+	"github.com/braidflow/braid/internal/transport"
 )
 
 // A stream is copied with JetStream's own snapshots, which keep each message's sequence and time.
@@ -22,7 +22,7 @@ type Snapshot struct {
 }
 
 // call sends a request to JetStream, and decodes the answer into result.
-func call(ctx context.Context, l *link.Link, subject string, request []byte, result any) error {
+func call(ctx context.Context, l *transport.Link, subject string, request []byte, result any) error {
 	answer, err := l.Conn.RequestWithContext(ctx, subject, request)
 	// A cluster names the subject for a restore's chunks before all its nodes have heard of it.
 	for began := time.Now(); errors.Is(err, nats.ErrNoResponders) && time.Since(began) < askPatience; {
@@ -42,7 +42,7 @@ func call(ctx context.Context, l *link.Link, subject string, request []byte, res
 }
 
 // SaveStream hands a stream's description to begin, and then its chunks to chunk.
-func SaveStream(ctx context.Context, l *link.Link, name string, begin func(*Snapshot) error, chunk func([]byte) error) error {
+func SaveStream(ctx context.Context, l *transport.Link, name string, begin func(*Snapshot) error, chunk func([]byte) error) error {
 	chunks, err := l.Conn.SubscribeSync(nats.NewInbox())
 	if err != nil {
 		return err
@@ -71,7 +71,7 @@ func SaveStream(ctx context.Context, l *link.Link, name string, begin func(*Snap
 }
 
 // LoadStream creates a stream from a snapshot. Give each chunk to the function that it returns, and then nil.
-func LoadStream(ctx context.Context, l *link.Link, snapshot Snapshot, options StreamOptions) (func([]byte) error, error) {
+func LoadStream(ctx context.Context, l *transport.Link, snapshot Snapshot, options StreamOptions) (func([]byte) error, error) {
 	name := snapshot.Config.Name
 	wanted := options.config(l, name)
 	snapshot.Config.Replicas, snapshot.Config.PersistMode = wanted.Replicas, wanted.PersistMode

@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/braidflow/braid/internal/protocol"
-	"github.com/braidflow/braid/runtime/link"
+	"github.com/braidflow/braid/internal/transport"
 )
 
 // LifecycleMargin is how much of the lifecycle events is kept for consumers that are behind.
@@ -43,7 +43,7 @@ func StreamNames(n protocol.Namespace) (names []string) {
 	return append(names, n.ArchiveStream(), n.EventStream(), n.LifecycleStream())
 }
 
-func (o StreamOptions) config(l *link.Link, name string) jetstream.StreamConfig {
+func (o StreamOptions) config(l *transport.Link, name string) jetstream.StreamConfig {
 	n := l.Namespace
 	config := jetstream.StreamConfig{Name: name, Storage: jetstream.FileStorage, Replicas: o.Replicas, Discard: jetstream.DiscardNew}
 	if o.Replicas == 0 {
@@ -74,7 +74,7 @@ func (o StreamOptions) config(l *link.Link, name string) jetstream.StreamConfig 
 
 // CreateStreams makes the streams that do not exist yet, and refuses a server or stream that could lose data.
 // Several processes may call it at once.
-func CreateStreams(ctx context.Context, l *link.Link, options StreamOptions) error {
+func CreateStreams(ctx context.Context, l *transport.Link, options StreamOptions) error {
 	if err := CheckServer(l.Conn); err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func CreateStreams(ctx context.Context, l *link.Link, options StreamOptions) err
 }
 
 // CreateStream makes or checks one of the namespace's streams.
-func CreateStream(ctx context.Context, l *link.Link, name string, options StreamOptions) error {
+func CreateStream(ctx context.Context, l *transport.Link, name string, options StreamOptions) error {
 	const pause = 200 * time.Millisecond
 	for wanted := options.config(l, name); ; {
 		asking, cancel := context.WithTimeout(ctx, askPatience)
@@ -112,7 +112,7 @@ func CreateStream(ctx context.Context, l *link.Link, name string, options Stream
 }
 
 // DeleteStreams removes a namespace's streams, with all that they hold.
-func DeleteStreams(ctx context.Context, l *link.Link) (err error) {
+func DeleteStreams(ctx context.Context, l *transport.Link) (err error) {
 	for _, name := range StreamNames(l.Namespace) {
 		if failed := l.JetStream.DeleteStream(ctx, name); !errors.Is(failed, jetstream.ErrStreamNotFound) {
 			err = errors.Join(err, failed)

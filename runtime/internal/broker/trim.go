@@ -7,7 +7,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/braidflow/braid/internal/protocol"
-	"github.com/braidflow/braid/runtime/link"
+	"github.com/braidflow/braid/internal/transport"
 )
 
 // A Margin says how much a stream keeps of what is no longer needed.
@@ -61,7 +61,7 @@ func (l *Log) Trim(ctx context.Context, position uint64, margin Margin) (time.Ti
 	if err != nil {
 		return info.TimeStamp, err
 	}
-	part, err := firstSince(ctx, stream, protocol.Parts(subject), kept.Time.Add(-link.PartsWindow))
+	part, err := firstSince(ctx, stream, protocol.Parts(subject), kept.Time.Add(-transport.PartsWindow))
 	if err == nil && part < cut {
 		err = purge(ctx, stream, subject, cut)
 	}
@@ -93,7 +93,7 @@ func (l *Log) TrimArchive(ctx context.Context, oldest uint64, age time.Duration)
 	if err := purgeOlder(ctx, archive, subject, since); err != nil {
 		return err
 	}
-	return purgeOlder(ctx, archive, protocol.Parts(subject), since.Add(-link.PartsWindow))
+	return purgeOlder(ctx, archive, protocol.Parts(subject), since.Add(-transport.PartsWindow))
 }
 
 func purgeOlder(ctx context.Context, stream jetstream.Stream, subject string, since time.Time) error {
@@ -108,7 +108,7 @@ func purgeOlder(ctx context.Context, stream jetstream.Stream, subject string, si
 }
 
 // TrimStream drops the messages through a sequence that are beyond the margin.
-func TrimStream(ctx context.Context, l *link.Link, name string, through uint64, margin Margin) error {
+func TrimStream(ctx context.Context, l *transport.Link, name string, through uint64, margin Margin) error {
 	stream, _, err := inspect(ctx, l.JetStream, name)
 	if err != nil {
 		return err

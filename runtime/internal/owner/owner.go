@@ -11,9 +11,9 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/runtime/internal/store"
-	"github.com/braidflow/braid/runtime/link"
 )
 
 const choreInterval = time.Second
@@ -23,7 +23,7 @@ type owner struct {
 	supervisor *Supervisor
 	partition  int
 	logger     *zap.Logger
-	link       *link.Link
+	link       *transport.Link
 	log        *broker.Log
 	ledger     *ledger
 	epoch      uint64

@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
 
-	"github.com/braidflow/braid/runtime/link"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/scheduler"
 )
 
@@ -23,12 +23,12 @@ const (
 
 // A sender publishes the effects of some rows, in order. After a failure it begins again with the window that failed.
 type sender struct {
-	link    *link.Link
+	link    *transport.Link
 	logger  *zap.Logger
 	effects []scheduler.Effect
 }
 
-func newSender(l *link.Link, logger *zap.Logger, rows []*scheduler.Row) *sender {
+func newSender(l *transport.Link, logger *zap.Logger, rows []*scheduler.Row) *sender {
 	s := &sender{link: l, logger: logger}
 	for _, row := range rows {
 		s.effects = append(s.effects, row.Effects...)
@@ -54,7 +54,7 @@ func (s *sender) sendWindow(ctx context.Context, effects []scheduler.Effect) err
 	var acked atomic.Int64
 	result := make(chan error, 1)
 	inbox, stop := s.link.Listen(func(msg *nats.Msg) {
-		if err := link.Acknowledged(msg.Data); err != nil || acked.Add(1) == int64(len(effects)) {
+		if err := transport.Acknowledged(msg.Data); err != nil || acked.Add(1) == int64(len(effects)) {
 			select {
 			case result <- err:
 			default:

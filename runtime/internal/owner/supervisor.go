@@ -11,9 +11,9 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/runtime/internal/store"
-	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
 	"github.com/braidflow/braid/scheduler/format1"
@@ -21,7 +21,7 @@ import (
 
 // Config is what a scheduler process needs.
 type Config struct {
-	Link   *link.Link
+	Link   *transport.Link
 	Store  store.Store
 	Logger *zap.Logger
 	// ID names this process among the members.

@@ -1,4 +1,4 @@
-package link_test
+package transport_test
 
 import (
 	"context"
@@ -13,13 +13,13 @@ import (
 
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/testbed"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/engine"
-	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
-func dial(t *testing.T) *link.Link {
-	l, err := link.Dial(testbed.StartNATS(t).URL, "")
+func dial(t *testing.T) *transport.Link {
+	l, err := transport.Dial(testbed.StartNATS(t).URL, "")
 	require.NoError(t, err)
 	t.Cleanup(l.Close)
 	return l
@@ -39,13 +39,13 @@ func TestStoredMessagesOfAnySizeComeBackWhole(t *testing.T) {
 		require.NoError(t, err)
 		last, err = stream.GetMsg(t.Context(), seq)
 		require.NoError(t, err)
-		whole, err := link.Whole(t.Context(), stream, last)
+		whole, err := transport.Whole(t.Context(), stream, last)
 		require.NoError(t, err)
 		require.True(t, string(data) == string(whole), "%d bytes", size)
 	}
 	for _, named := range []string{"1", "0", "x", "999"} {
 		last.Header.Set(protocol.HeaderParts, named)
-		_, err := link.Whole(t.Context(), stream, last)
+		_, err := transport.Whole(t.Context(), stream, last)
 		require.ErrorIs(t, err, jetstream.ErrMsgNotFound, "%q is no part", named)
 	}
 }
