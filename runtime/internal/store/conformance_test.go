@@ -13,6 +13,7 @@ import (
 
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/internal/store"
+	"github.com/braidflow/braid/runtime/internal/store/memstore"
 	"github.com/braidflow/braid/runtime/internal/store/pebblestore"
 	"github.com/braidflow/braid/runtime/internal/store/redisstore"
 	"github.com/braidflow/braid/scheduler"
@@ -34,6 +35,7 @@ func TestConformance(t *testing.T) {
 			t.Cleanup(func() { require.NoError(t, s.Close()) })
 			return s
 		},
+		"memory":  func(*testing.T) store.Store { return memstore.New() },
 		"redis":   func(t *testing.T) store.Store { return openRedis(t, testbed.StartRedis(t).URL) },
 		"cluster": func(t *testing.T) store.Store { return openRedis(t, testbed.StartRedisCluster(t)[0].URL) },
 	}
@@ -50,7 +52,7 @@ func TestConformance(t *testing.T) {
 			t.Run("dumps one moment of a large partition", func(t *testing.T) { dumps(t, s, 7) })
 			saved, err := s.Saved(t.Context())
 			require.NoError(t, err)
-			require.False(t, saved.IsZero())
+			require.Equal(t, name == "memory", saved.IsZero())
 		})
 	}
 }
