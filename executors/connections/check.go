@@ -21,9 +21,22 @@ import (
 
 // What each type takes besides url, username, password and tls; and what its sources take, the required key first.
 var (
-	connectionKeys = map[Type][]string{HTTP: {"token", "headers"}, NATS: {"token", "credentials_file"}, Kafka: {"sasl"}, RabbitMQ: {"exchange"}}
-	sourceKeys     = map[Type][]string{NATS: {"stream", "subject", "group", "from"}, Kafka: {"topic", "group", "from"}, RabbitMQ: {"queue"}}
-	schemes        = map[Type][]string{HTTP: {"http", "https"}, NATS: {"nats", "tls", "ws", "wss"}, RabbitMQ: {"amqp", "amqps"}}
+	connectionKeys = map[Type][]string{
+		HTTP:     {"token", "headers"},
+		NATS:     {"token", "credentials_file"},
+		Kafka:    {"sasl"},
+		RabbitMQ: {"exchange"},
+	}
+	sourceKeys = map[Type][]string{
+		NATS:     {"stream", "subject", "group", "from"},
+		Kafka:    {"topic", "group", "from"},
+		RabbitMQ: {"queue"},
+	}
+	schemes = map[Type][]string{
+		HTTP:     {"http", "https"},
+		NATS:     {"nats", "tls", "ws", "wss"},
+		RabbitMQ: {"amqp", "amqps"},
+	}
 )
 
 var (
@@ -72,7 +85,11 @@ func (c *Connection) prepare(name, dir string) (f faults) {
 		return f
 	}
 	f.allowOnly(c.Type, connectionKeys[c.Type], map[string]bool{
-		"token": c.Token != "", "headers": c.Headers != nil, "credentials_file": c.CredentialsFile != "", "sasl": c.SASL != "", "exchange": c.Exchange != "",
+		"token":            c.Token != "",
+		"headers":          c.Headers != nil,
+		"credentials_file": c.CredentialsFile != "",
+		"sasl":             c.SASL != "",
+		"exchange":         c.Exchange != "",
 	})
 	if !slices.Contains([]string{"", "plain", "scram-sha-256", "scram-sha-512"}, c.SASL) {
 		f.addf("sasl is plain, scram-sha-256 or scram-sha-512, not %q", c.SASL)
@@ -80,7 +97,9 @@ func (c *Connection) prepare(name, dir string) (f faults) {
 	if c.Username == "" && (c.Password != "" || c.SASL != "") {
 		f.addf("the username is missing")
 	}
-	c.Username, c.Password, c.Token = f.fill(c.Username), f.credential("password", c.Password), f.credential("token", c.Token)
+	c.Username = f.fill(c.Username)
+	c.Password = f.credential("password", c.Password)
+	c.Token = f.credential("token", c.Token)
 	for _, header := range slices.Sorted(maps.Keys(c.Headers)) {
 		if credentialHeader.MatchString(header) {
 			c.Headers[header] = f.credential("the header "+header, c.Headers[header])
@@ -95,7 +114,8 @@ func (c *Connection) prepare(name, dir string) (f faults) {
 		f.addf("the url holds a credential; use username and password")
 	}
 	before := len(f)
-	if c.URL = f.fill(c.URL); len(f) == before {
+	c.URL = f.fill(c.URL)
+	if len(f) == before {
 		c.checkURL(&f)
 	}
 	c.CredentialsFile = within(dir, c.CredentialsFile)
@@ -149,7 +169,8 @@ func (t *TLS) load(dir string) (*tls.Config, error) {
 		if err != nil {
 			return nil, err
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(authorities) {
 			return nil, fmt.Errorf("%s holds no PEM certificate", t.CA)
 		}
 	}
@@ -172,8 +193,16 @@ func (s *Source) check(named Named) (f faults) {
 		return f
 	}
 	keys := sourceKeys[connection.Type]
-	given := map[string]bool{"topic": s.Topic != "", "queue": s.Queue != "", "stream": s.Stream != "", "subject": s.Subject != "", "group": s.Group != "", "from": s.From != ""}
-	if f.allowOnly(connection.Type, keys, given); !given[keys[0]] {
+	given := map[string]bool{
+		"topic":   s.Topic != "",
+		"queue":   s.Queue != "",
+		"stream":  s.Stream != "",
+		"subject": s.Subject != "",
+		"group":   s.Group != "",
+		"from":    s.From != "",
+	}
+	f.allowOnly(connection.Type, keys, given)
+	if !given[keys[0]] {
 		f.addf("the %s is missing", keys[0])
 	}
 	if s.Event == "" {

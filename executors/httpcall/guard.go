@@ -37,10 +37,12 @@ var metadataServices = []netip.Prefix{
 var nat64 = netip.MustParsePrefix("64:ff9b::/96")
 
 func checkAddress(address netip.Addr) error {
-	if address = address.WithZone("").Unmap(); nat64.Contains(address) {
+	address = address.WithZone("").Unmap()
+	if nat64.Contains(address) {
 		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
 	}
-	if address.IsLinkLocalUnicast() || address.IsLinkLocalMulticast() || slices.ContainsFunc(metadataServices, func(p netip.Prefix) bool { return p.Contains(address) }) {
+	isMetadata := slices.ContainsFunc(metadataServices, func(p netip.Prefix) bool { return p.Contains(address) })
+	if address.IsLinkLocalUnicast() || address.IsLinkLocalMulticast() || isMetadata {
 		return call.Invalid("%s is a link-local or cloud metadata address, which http nodes may not call", address)
 	}
 	return nil
@@ -53,7 +55,8 @@ func guardProxy(choose func(*http.Request) (*url.URL, error)) func(*http.Request
 		if proxy == nil {
 			return nil, err
 		}
-		addresses, _ := net.DefaultResolver.LookupNetIP(request.Context(), "ip", request.URL.Hostname()) // some names only the proxy knows
+		// The error is dropped because some names are known only to the proxy.
+		addresses, _ := net.DefaultResolver.LookupNetIP(request.Context(), "ip", request.URL.Hostname())
 		for _, address := range addresses {
 			if err := checkAddress(address); err != nil {
 				return nil, err
@@ -72,7 +75,8 @@ func sameOrigin(a, b *url.URL) bool {
 
 // sameService also allows for the move from http to https on the usual ports.
 func sameService(from, to *url.URL) bool {
-	return sameOrigin(from, to) || from.Scheme == "http" && to.Scheme == "https" && from.Port() == "" && strings.EqualFold(from.Host, to.Host)
+	upgraded := from.Scheme == "http" && to.Scheme == "https" && from.Port() == "" && strings.EqualFold(from.Host, to.Host)
+	return sameOrigin(from, to) || upgraded
 }
 
 // harmless lists the headers that may follow a redirect to another host. Any other might be a credential.
@@ -85,7 +89,8 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	}
 	next.Header.Del("Referer")
 	first := via[0]
-	if !slices.ContainsFunc(append(slices.Clip(via), next), func(hop *http.Request) bool { return !sameService(first.URL, hop.URL) }) {
+	leavesService := func(hop *http.Request) bool { return !sameService(first.URL, hop.URL) }
+	if !slices.ContainsFunc(via, leavesService) && !leavesService(next) {
 		return nil
 	}
 	var body []byte
@@ -94,7 +99,8 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 		body, _ = io.ReadAll(reader)
 	}
 	if holdsSecret(next.URL.String()) || holdsSecret(string(body)) || first.Header.Get(call.HeaderToken) != "" {
-		return call.Invalid("the redirect to %s was not followed: it would take a secret or the task's token to another host", next.URL.Host)
+		return call.Invalid("the redirect to %s was not followed: it would take a secret or the task's token to another host",
+			next.URL.Host)
 	}
 	for name, values := range next.Header {
 		if !slices.Contains(harmless, name) || slices.ContainsFunc(values, holdsSecret) {

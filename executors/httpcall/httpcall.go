@@ -57,9 +57,15 @@ func New(config Config) *Executor {
 
 func newClient(secure *tls.Config) *http.Client {
 	return &http.Client{CheckRedirect: checkRedirect, Transport: &http.Transport{
-		Proxy: guardProxy(http.ProxyFromEnvironment), DialContext: dialer.DialContext, TLSClientConfig: secure.Clone(), ForceAttemptHTTP2: true,
-		MaxIdleConns: executors.DefaultSlots, MaxIdleConnsPerHost: executors.DefaultSlots, IdleConnTimeout: 90 * time.Second,
-		TLSHandshakeTimeout: 10 * time.Second, MaxResponseHeaderBytes: 64 << 10,
+		Proxy:                  guardProxy(http.ProxyFromEnvironment),
+		DialContext:            dialer.DialContext,
+		TLSClientConfig:        secure.Clone(),
+		ForceAttemptHTTP2:      true,
+		MaxIdleConns:           executors.DefaultSlots,
+		MaxIdleConnsPerHost:    executors.DefaultSlots,
+		IdleConnTimeout:        90 * time.Second,
+		TLSHandshakeTimeout:    10 * time.Second,
+		MaxResponseHeaderBytes: 64 << 10,
 	}}
 }
 
@@ -97,7 +103,10 @@ func (e *Executor) Execute(ctx context.Context, task *executors.Task) (any, erro
 func (e *Executor) send(request *http.Request, o *options) (*Response, error) {
 	span := trace.SpanFromContext(request.Context())
 	if span.IsRecording() {
-		span.SetAttributes(attribute.String("http.request.method", executors.Redact(request.Method)), attribute.String("server.address", executors.Redact(request.URL.Host)))
+		span.SetAttributes(
+			attribute.String("http.request.method", executors.Redact(request.Method)),
+			attribute.String("server.address", executors.Redact(request.URL.Host)),
+		)
 	}
 	response, err := e.clients[o.Connection].Do(request)
 	if err != nil {

@@ -30,7 +30,8 @@ func (e *Executor) newRequest(ctx context.Context, task *executors.Task, o *opti
 	}
 	connection := &connections.Connection{}
 	if o.Connection != "" {
-		if connection = e.config.Connections[o.Connection]; e.clients[o.Connection] == nil {
+		connection = e.config.Connections[o.Connection]
+		if e.clients[o.Connection] == nil {
 			return nil, call.Invalid("the file of connections has no http connection %q", o.Connection)
 		}
 	}
@@ -50,7 +51,8 @@ func (e *Executor) newRequest(ctx context.Context, task *executors.Task, o *opti
 		method = http.MethodPost
 	}
 	body := encodeBody(o.Body, headers)
-	request, err := http.NewRequestWithContext(ctx, cmp.Or(strings.ToUpper(o.Method), method), address.String(), bytes.NewReader(body))
+	method = cmp.Or(strings.ToUpper(o.Method), method)
+	request, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, call.Invalid("%q is not an HTTP method", o.Method)
 	}
@@ -123,7 +125,8 @@ func encodeBody(body json.RawMessage, headers call.Headers) []byte {
 		return []byte(text)
 	}
 	var fields map[string]json.RawMessage
-	if strings.HasPrefix(strings.ToLower(contentType), "application/x-www-form-urlencoded") && json.Unmarshal(body, &fields) == nil {
+	isForm := strings.HasPrefix(strings.ToLower(contentType), "application/x-www-form-urlencoded")
+	if isForm && json.Unmarshal(body, &fields) == nil {
 		return []byte(encodeQuery(fields))
 	}
 	headers.Default(call.HeaderType, call.JSONType)

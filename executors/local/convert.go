@@ -46,20 +46,24 @@ func losesSilently(t reflect.Type, seen map[reflect.Type]bool) bool {
 	if seen[t] || decodesItself(t) {
 		return false
 	}
-	switch seen[t] = true; t.Kind() {
+	seen[t] = true
+	switch t.Kind() {
 	case reflect.Float32, reflect.Float64, reflect.Array:
 		return true
 	case reflect.Pointer, reflect.Slice, reflect.Map:
 		return losesSilently(t.Elem(), seen)
 	case reflect.Struct:
-		return slices.ContainsFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return f.IsExported() && losesSilently(f.Type, seen) })
+		return slices.ContainsFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool {
+			return f.IsExported() && losesSilently(f.Type, seen)
+		})
 	}
 	return false
 }
 
 func decodesItself(t reflect.Type) bool {
 	pointer := reflect.PointerTo(t)
-	return pointer.Implements(reflect.TypeFor[json.Unmarshaler]()) || pointer.Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
+	return pointer.Implements(reflect.TypeFor[json.Unmarshaler]()) ||
+		pointer.Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
 }
 
 // convert rewrites a value so that it decodes into t, or names the place where it cannot.
@@ -84,13 +88,20 @@ func convert(value json.RawMessage, t reflect.Type, place string) (json.RawMessa
 		fitted, exact = convertScalar(value, t)
 	}
 	if !exact || decode(fitted, reflect.New(t).Interface()) != nil {
-		return nil, fmt.Errorf("%s: %.80s does not convert to %s without loss", place, executors.Redact(string(value)), describe(t))
+		shown := executors.Redact(string(value))
+		return nil, fmt.Errorf("%s: %.80s does not convert to %s without loss", place, shown, describe(t))
 	}
 	return fitted, nil
 }
 
 func describe(t reflect.Type) string {
-	return cmp.Or(map[reflect.Kind]string{reflect.Struct: "an object", reflect.Map: "an object", reflect.Slice: "a list", reflect.Array: "a list"}[t.Kind()], t.String())
+	switch t.Kind() {
+	case reflect.Struct, reflect.Map:
+		return "an object"
+	case reflect.Slice, reflect.Array:
+		return "a list"
+	}
+	return t.String()
 }
 
 func convertObject(value json.RawMessage, t reflect.Type, place string) (_ json.RawMessage, err error) {
@@ -119,10 +130,12 @@ func memberTypes(t reflect.Type) func(key string) reflect.Type {
 	return func(key string) (found reflect.Type) {
 		for _, field := range fields {
 			name, flags, _ := strings.Cut(field.Tag.Get("json"), ",")
-			if !field.IsExported() || name == "-" || field.Anonymous && name == "" || slices.Contains(strings.Split(flags, ","), "string") {
+			quoted := slices.Contains(strings.Split(flags, ","), "string")
+			if !field.IsExported() || name == "-" || field.Anonymous && name == "" || quoted {
 				continue
 			}
-			if name = cmp.Or(name, field.Name); name == key {
+			name = cmp.Or(name, field.Name)
+			if name == key {
 				return field.Type
 			} else if found == nil && strings.EqualFold(name, key) {
 				found = field.Type
@@ -153,7 +166,8 @@ var number = regexp.MustCompile(`^-?(0|[1-9]\d{0,400})(\.\d{1,400})?([eE][+-]?\d
 
 // convertScalar leaves it to the decoder to refuse what is out of range or of another kind.
 func convertScalar(value json.RawMessage, t reflect.Type) (_ json.RawMessage, exact bool) {
-	text, zero := string(value), reflect.Zero(t)
+	text := string(value)
+	zero := reflect.Zero(t)
 	_ = json.Unmarshal(value, &text) // it changes the text only if the value is a string
 	if duration, err := time.ParseDuration(text); err == nil && t == reflect.TypeFor[time.Duration]() {
 		text = strconv.FormatInt(int64(duration), 10)
@@ -174,5 +188,8 @@ func convertScalar(value json.RawMessage, t reflect.Type) (_ json.RawMessage, ex
 	}
 	// A fraction becomes the nearest float, as anywhere. An integer, which may be an id, must keep every digit.
 	rounded, err := strconv.ParseFloat(text, t.Bits())
-	return json.RawMessage(text), err == nil && (strings.ContainsAny(text, ".eE") || strconv.FormatFloat(rounded, 'f', -1, 64) == text || strconv.FormatFloat(rounded, 'f', 0, 64) == text)
+	keepsDigits := strings.ContainsAny(text, ".eE") ||
+		strconv.FormatFloat(rounded, 'f', -1, 64) == text ||
+		strconv.FormatFloat(rounded, 'f', 0, 64) == text
+	return json.RawMessage(text), err == nil && keepsDigits
 }

@@ -73,7 +73,8 @@ func (e *Executor) Execute(ctx context.Context, task *executors.Task) (any, erro
 	}
 	target := Target(natsServer{e.link})
 	if o.Connection != "" {
-		if target = e.config.Targets[o.Connection]; target == nil {
+		target = e.config.Targets[o.Connection]
+		if target == nil {
 			return nil, call.Invalid("the file of connections has no nats, kafka or rabbitmq connection %q", o.Connection)
 		}
 	}
@@ -110,7 +111,8 @@ func (e *Executor) compose(ctx context.Context, task *executors.Task, o *options
 	}
 	if !call.IsNull(o.Body) {
 		message.Body = o.Body
-		if headers.Default(call.HeaderType, call.JSONType); !call.IsJSON(headers.Get(call.HeaderType)) {
+		headers.Default(call.HeaderType, call.JSONType)
+		if !call.IsJSON(headers.Get(call.HeaderType)) {
 			message.Body = []byte(call.Text(o.Body))
 		}
 	}

@@ -124,14 +124,18 @@ func (s natsServer) Request(ctx context.Context, message *Message) ([]byte, erro
 		return nil, err
 	}
 	// This is how NATS services report a failure. Its codes follow HTTP's.
-	if text, code := reply.Header.Get("Nats-Service-Error"), reply.Header.Get("Nats-Service-Error-Code"); text != "" || code != "" {
+	text := reply.Header.Get("Nats-Service-Error")
+	code := reply.Header.Get("Nats-Service-Error-Code")
+	if text != "" || code != "" {
 		status, _ := strconv.Atoi(code)
-		return nil, &executors.Failure{Err: fmt.Errorf("the service failed: %s %s%s", code, text, call.Excerpt(reply.Data)), Permanent: !call.Retryable(status)}
+		failure := fmt.Errorf("the service failed: %s %s%s", code, text, call.Excerpt(reply.Data))
+		return nil, &executors.Failure{Err: failure, Permanent: !call.Retryable(status)}
 	}
 	return reply.Data, nil
 }
 
-var streamAck = regexp.MustCompile(`^\{("error":\{.*\},\s*)?"stream":"[^"]*",\s*("domain":"[^"]*",\s*)?"seq":\s*\d+(,\s*"(duplicate|domain|val|batch|count)":[^,]*)*\}$`)
+var streamAck = regexp.MustCompile(`^\{("error":\{.*\},\s*)?"stream":"[^"]*",\s*("domain":"[^"]*",\s*)?"seq":\s*\d+` +
+	`(,\s*"(duplicate|domain|val|batch|count)":[^,]*)*\}$`)
 
 // ask returns the first answer of a stream, or the first of a subscriber. One subject can have both.
 func (s natsServer) ask(ctx context.Context, message *Message, ofStream bool) (*nats.Msg, error) {
@@ -150,7 +154,8 @@ func (s natsServer) ask(ctx context.Context, message *Message, ofStream bool) (*
 	})
 	defer stop()
 	// A message that waited in the client's buffer would go out after its attempt had failed.
-	if msg.Reply = inbox; !s.link.Conn.IsConnected() {
+	msg.Reply = inbox
+	if !s.link.Conn.IsConnected() {
 		return nil, errors.New("the connection to NATS is down")
 	}
 	if err := s.link.Conn.PublishMsg(msg); errors.Is(err, nats.ErrMaxPayload) {
@@ -188,8 +193,10 @@ func (s natsServer) prepare(ctx context.Context, message *Message) (msg *nats.Ms
 		msg.Data = []byte(executors.Redact(string(msg.Data)))
 	}
 	for name, value := range message.Headers {
+		lower := strings.ToLower(name)
+		harmless := lower == "nats-msg-id" || lower == "nats-ttl" || strings.HasPrefix(lower, "nats-expected-")
 		// Others tell the server to purge a stream, or to publish on a subject that they name.
-		if lower := strings.ToLower(name); strings.HasPrefix(lower, "nats-") && lower != "nats-msg-id" && lower != "nats-ttl" && !strings.HasPrefix(lower, "nats-expected-") {
+		if strings.HasPrefix(lower, "nats-") && !harmless {
 			return nil, call.Invalid("the header %s would instruct the NATS server", name)
 		}
 		if isEvent && !strings.HasPrefix(value, message.ID) && name != call.HeaderToken && name != call.HeaderTrace {
@@ -208,12 +215,14 @@ func checkSubject(subject string, namespace protocol.Namespace) error {
 	case len(subject) > maxSubject:
 		return call.Invalid("a subject may be %d bytes long", maxSubject)
 	case slices.ContainsFunc(tokens, func(token string) bool {
-		return token == "" || token == "*" || token == ">" || strings.ContainsFunc(token, func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
+		hasSpace := strings.ContainsFunc(token, func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
+		return token == "" || token == "*" || token == ">" || hasSpace
 	}):
 		return call.Invalid("a subject is words joined by dots, with no spaces or wildcards")
 	case subject[0] == '$' || slices.Contains([]string{"_INBOX", "_R_", "_GR_"}, tokens[0]):
 		return call.Invalid("the subject is the NATS server's own")
-	case (tokens[0] == string(namespace) || tokens[0] == string(protocol.DefaultNamespace)) && (len(tokens) < 3 || tokens[1] != "events"):
+	case (tokens[0] == string(namespace) || tokens[0] == string(protocol.DefaultNamespace)) &&
+		(len(tokens) < 3 || tokens[1] != "events"):
 		return call.Invalid("the subject is Braid's own; under %s, a node may publish only to %[1]s.events.NAME", tokens[0])
 	}
 	return nil

@@ -9,8 +9,10 @@ import (
 	"github.com/netresearch/go-cron"
 )
 
+const quartzFields = cron.Second | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Year | cron.Extended
+
 var (
-	quartzParser   = cron.MustNewParser(cron.Second | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Year | cron.Extended).WithMaxSearchYears(100)
+	quartzParser   = cron.MustNewParser(quartzFields).WithMaxSearchYears(100)
 	weekdayPattern = regexp.MustCompile(`(^|[,-])[1-7]`)
 	lastPattern    = regexp.MustCompile(`^(\w+)L$`)
 )

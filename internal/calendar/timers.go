@@ -84,7 +84,8 @@ func parseRepeat(text string) (t Timer, err error) {
 	if err != nil {
 		return t, err
 	}
-	if t.Count, _ = strconv.Atoi(parts[1]); text[0] != 'R' {
+	t.Count, _ = strconv.Atoi(parts[1])
+	if text[0] != 'R' {
 		t.Count = 1
 	}
 	if every == (period{}) || parts[1] != "" && t.Count == 0 {

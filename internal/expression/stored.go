@@ -21,10 +21,12 @@ func selected(program language.Program, scope Scope) *jsonvalue.Stored {
 	if storing == nil || selector == nil || selector.Path == nil {
 		return nil
 	}
-	root, path := selector.Path[0], selector.Path[1:]
+	root := selector.Path[0]
+	path := selector.Path[1:]
 	var id string
 	if native.ByNode(root) && len(path) > 0 {
-		id, path = path[0], path[1:]
+		id = path[0]
+		path = path[1:]
 	}
 	found := storing.Stored(root, id)
 	for ; found != nil && len(path) > 0; path = path[1:] {

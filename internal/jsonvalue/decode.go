@@ -113,13 +113,15 @@ func checkDepth(data []byte, limit int) error {
 	for i, depth := 0, 0; i < len(data); i++ {
 		switch data[i] {
 		case '"':
-			for i++; i < len(data) && data[i] != '"'; i++ {
+			i++
+			for ; i < len(data) && data[i] != '"'; i++ {
 				if data[i] == '\\' {
 					i++
 				}
 			}
 		case '[', '{':
-			if depth++; depth > limit {
+			depth++
+			if depth > limit {
 				return errTooDeep
 			}
 		case ']', '}':

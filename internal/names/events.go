@@ -17,7 +17,8 @@ func CheckEventName(name string, wildcards bool) error {
 			return unicode.IsSpace(r) || unicode.IsControl(r) || r == '*' || r == '>'
 		})
 		if len(name) > maxEventName || word == "" || illegal && (!wildcard || !wildcards) {
-			return fmt.Errorf("%.300q is not an event name; use up to %d bytes of words joined by dots, like customers.changed", name, maxEventName)
+			return fmt.Errorf("%.300q is not an event name; use up to %d bytes of words joined by dots, like customers.changed",
+				name, maxEventName)
 		}
 	}
 	return nil

@@ -15,7 +15,8 @@ const MaxIDLength = 200
 
 // Suggest returns a clause that offers the candidate nearest to a misspelt word, or lists a few candidates.
 func Suggest(word string, candidates []string) string {
-	best, least := "", max(2, len(word)/3)+1
+	best := ""
+	least := max(2, len(word)/3) + 1
 	for _, candidate := range candidates {
 		if len(word) > MaxIDLength || max(len(word)-len(candidate), len(candidate)-len(word)) >= least {
 			continue
@@ -39,7 +40,8 @@ func CheckID(id string) error {
 		return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) && !strings.ContainsRune("_-.", r)
 	}
 	if strings.Trim(id, ".") == "" || utf8.RuneCountInString(id) > MaxIDLength || strings.ContainsFunc(id, illegal) {
-		return fmt.Errorf("%.220q is not an id; use 1 to %d letters, digits, _, - and .", id, MaxIDLength) //nolint:staticcheck // the dot is one of the characters
+		//nolint:staticcheck // the dot is one of the characters
+		return fmt.Errorf("%.220q is not an id; use 1 to %d letters, digits, _, - and .", id, MaxIDLength)
 	}
 	return nil
 }

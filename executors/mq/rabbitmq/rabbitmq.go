@@ -43,7 +43,8 @@ func Dial(ctx context.Context, c *connections.Connection) (*amqp.Connection, err
 		config.SASL = []amqp.Authentication{&amqp.PlainAuth{Username: c.Username, Password: c.Password}}
 	}
 	conn, err := amqp.DialConfig(c.URL, config)
-	if keep(); err != nil {
+	keep()
+	if err != nil {
 		return nil, fmt.Errorf("cannot connect to RabbitMQ: %w", err)
 	}
 	return conn, nil
@@ -102,7 +103,9 @@ func (t *target) take(ctx context.Context) (*channel, error) {
 			if err != nil {
 				return nil, err
 			}
-			return &channel{opened, opened.NotifyReturn(make(chan amqp.Return, 1)), opened.NotifyClose(make(chan *amqp.Error, 1))}, opened.Confirm(false)
+			returned := opened.NotifyReturn(make(chan amqp.Return, 1))
+			closed := opened.NotifyClose(make(chan *amqp.Error, 1))
+			return &channel{opened, returned, closed}, opened.Confirm(false)
 		}
 	}
 }
@@ -117,7 +120,8 @@ func (t *target) use(ctx context.Context, work func(*channel) (reusable bool, er
 			return
 		}
 		reusable, err := work(ch)
-		if done <- err; reusable && err == nil {
+		done <- err
+		if reusable && err == nil {
 			select {
 			case t.idle <- ch:
 				return
@@ -142,17 +146,22 @@ func (t *target) send(ctx context.Context, ch *channel, message *mq.Message, rep
 	if len(message.ID) > maxShortString {
 		publishing.MessageId = fmt.Sprintf("%x", sha256.Sum256([]byte(message.ID)))
 	}
-	longest, size := max(len(message.To), len(publishing.ContentType)), 0
+	longest := max(len(message.To), len(publishing.ContentType))
+	size := 0
 	for name, value := range message.Headers {
-		publishing.Headers[name], longest, size = value, max(longest, len(name)), size+len(name)+len(value)
+		publishing.Headers[name] = value
+		longest = max(longest, len(name))
+		size += len(name) + len(value)
 	}
 	// The broker would close the connection, which other tasks share.
 	if longest > maxShortString || size > maxHeaders {
-		return call.Invalid("RabbitMQ takes %d bytes of a routing key or a header's name, and %d of headers", maxShortString, maxHeaders)
+		return call.Invalid("RabbitMQ takes %d bytes of a routing key or a header's name, and %d of headers",
+			maxShortString, maxHeaders)
 	}
 	publishing.CorrelationId = publishing.MessageId
-	const mandatory = true
-	confirmation, err := ch.PublishWithDeferredConfirmWithContext(ctx, t.connection.Exchange, message.To, mandatory, false, publishing)
+	const mandatory, immediate = true, false
+	exchange := t.connection.Exchange
+	confirmation, err := ch.PublishWithDeferredConfirmWithContext(ctx, exchange, message.To, mandatory, immediate, publishing)
 	if err != nil {
 		return err
 	}
@@ -179,7 +188,8 @@ func (ch *channel) failure(otherwise string) error {
 }
 
 func (t *target) Publish(ctx context.Context, message *mq.Message) (any, error) {
-	return Receipt{t.connection.Exchange, message.To}, t.use(ctx, func(ch *channel) (bool, error) { return true, t.send(ctx, ch, message, "") })
+	err := t.use(ctx, func(ch *channel) (bool, error) { return true, t.send(ctx, ch, message, "") })
+	return Receipt{t.connection.Exchange, message.To}, err
 }
 
 func (t *target) Request(ctx context.Context, message *mq.Message) ([]byte, error) {
@@ -195,7 +205,8 @@ func (t *target) Request(ctx context.Context, message *mq.Message) ([]byte, erro
 		}
 		select {
 		case reply, open := <-replies:
-			if body = reply.Body; !open {
+			body = reply.Body
+			if !open {
 				return false, ch.failure("the channel closed before the reply came")
 			}
 			return false, nil

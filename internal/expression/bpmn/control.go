@@ -20,7 +20,8 @@ func (c call) instances() (any, error) {
 	converted, whole := jsonvalue.Convert(given, "integer")
 	count, fits := converted.(int)
 	if !whole || !fits || count < 0 || count > plan.MaxItems {
-		return nil, fmt.Errorf("the loopCardinality must be a whole number from 0 to %d, not %s", plan.MaxItems, jsonvalue.Describe(given))
+		return nil, fmt.Errorf("the loopCardinality must be a whole number from 0 to %d, not %s",
+			plan.MaxItems, jsonvalue.Describe(given))
 	}
 	elements := make([]any, count)
 	list, _ := collection.([]any)

@@ -17,7 +17,8 @@ func (c call) httpError() (any, error) {
 
 // httpResult keeps a response's body in a variable, and with whole, its status and headers too.
 func (c call) httpResult() (any, error) {
-	response, prefix := c.output(), fixed[string](c, "prefix")
+	response := c.output()
+	prefix := fixed[string](c, "prefix")
 	if failure, ignored := response["error"]; ignored {
 		return map[string]any{prefix + "ErrorMessage": failure}, nil
 	}

@@ -8,7 +8,8 @@ import (
 
 // formResult turns what was submitted into variables. What a start event's form took in is among them already.
 func (c call) formResult() (_ any, err error) {
-	vars, submitted := c.vars(), jsonvalue.Merged(c.output())
+	vars := c.vars()
+	submitted := jsonvalue.Merged(c.output())
 	if fixed[bool](c, "atStart") {
 		submitted = jsonvalue.Merged(vars)
 	}

@@ -48,8 +48,10 @@ var functions = byAlias(map[string]builtin{
 	"containsAny": {arguments: oneOrMore, call: func(v []any) (any, error) {
 		return slices.ContainsFunc(v[1:], func(part any) bool { return contains(v[0], part) }), nil
 	}},
-	"equals eq":                              {arguments: 1, call: func(v []any) (any, error) { return same(v[0], v[1]), nil }},
-	"notEquals ne":                           {arguments: 1, call: func(v []any) (any, error) { return v[0] != nil && !same(v[0], v[1]), nil }},
+	"equals eq": {arguments: 1, call: func(v []any) (any, error) { return same(v[0], v[1]), nil }},
+	"notEquals ne": {arguments: 1, call: func(v []any) (any, error) {
+		return v[0] != nil && !same(v[0], v[1]), nil
+	}},
 	"lowerThan lessThan lt":                  operator("<"),
 	"lowerThanOrEquals lessThanOrEquals lte": operator("<="),
 	"greaterThan gt":                         operator(">"),
@@ -58,10 +60,12 @@ var functions = byAlias(map[string]builtin{
 
 // methods are those of Java's strings, collections and maps, and of JSON nodes.
 var methods = byAlias(map[string]builtin{
-	"size length":                           {arguments: 0, call: size},
-	"isEmpty":                               functions["isEmpty"],
-	"equals":                                functions["equals"],
-	"contains containsKey has":              {arguments: 1, call: func(v []any) (any, error) { return contains(v[0], v[1]), nil }},
+	"size length": {arguments: 0, call: size},
+	"isEmpty":     functions["isEmpty"],
+	"equals":      functions["equals"],
+	"contains containsKey has": {arguments: 1, call: func(v []any) (any, error) {
+		return contains(v[0], v[1]), nil
+	}},
 	"get path prop":                         {arguments: 1, call: func(v []any) (any, error) { return member(v[0], v[1]) }},
 	"compareTo":                             {arguments: 1, call: func(v []any) (any, error) { return compare(v[0], v[1]) }},
 	"toString asText textValue stringValue": onText(func(text string) any { return text }),
@@ -152,7 +156,8 @@ func substring(values []any) (any, error) {
 	from, fromOK := bounds[0].(int)
 	to, toOK := bounds[1].(int)
 	if !fromOK || !toOK || len(values) > 3 || from < 0 || from > to || to > len(units) {
-		return nil, fmt.Errorf("a string of length %d has no substring from %s to %s", len(units), toText(bounds[0]), toText(bounds[1]))
+		return nil, fmt.Errorf("a string of length %d has no substring from %s to %s",
+			len(units), toText(bounds[0]), toText(bounds[1]))
 	}
 	return string(utf16.Decode(units[from:to])), nil
 }

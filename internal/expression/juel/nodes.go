@@ -38,7 +38,8 @@ func (m *machine) operands(nodes ...node) ([]any, error) {
 		if values[i], err = n.eval(m); err != nil {
 			return nil, err
 		}
-		if m.spend(values[i]); m.left < 0 {
+		m.spend(values[i])
+		if m.left < 0 {
 			return nil, fmt.Errorf("the expression takes more than %d steps", language.MaxCost)
 		}
 	}
@@ -96,7 +97,8 @@ func (name identifier) eval(m *machine) (any, error) {
 		run, _ := m.scope.Value("run").(map[string]any)
 		fields := map[string]any{}
 		for field, source := range executionFields {
-			if fields[field] = run[source]; run[source] == "" {
+			fields[field] = run[source]
+			if run[source] == "" {
 				fields[field] = m.variables()["businessKey"]
 			}
 		}
@@ -230,7 +232,8 @@ func runnable(n node) (err error) {
 		inner = append([]node{n.of}, n.arguments...)
 		known, ok := methods[n.name]
 		if n.of == execution && executionFields[n.field] == "" || n.field == "" && (!ok || !known.takes(len(n.arguments))) {
-			return fmt.Errorf("the Java method %.40s() cannot be called here; let a service task put its result in a variable", n.name)
+			return fmt.Errorf(
+				"the Java method %.40s() cannot be called here; let a service task put its result in a variable", n.name)
 		}
 	}
 	for _, each := range inner {

@@ -128,7 +128,9 @@ func calculate(operator string, a, b any) (any, error) {
 		return calculateWhole(operator, big.NewInt(int64(a.(int))), big.NewInt(int64(b.(int))))
 	}
 	var result float64
-	switch x, y := toFloat(a), toFloat(b); operator {
+	x := toFloat(a)
+	y := toFloat(b)
+	switch operator {
 	case "+":
 		result = x + y
 	case "-":

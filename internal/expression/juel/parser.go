@@ -35,7 +35,8 @@ func parse(text string) (*program, string, error) {
 
 func (p *parser) fail(format string, args ...any) node {
 	if p.err == nil {
-		p.err, p.tokens = fmt.Errorf(format, args...), p.tokens[len(p.tokens)-1:]
+		p.err = fmt.Errorf(format, args...)
+		p.tokens = p.tokens[len(p.tokens)-1:]
 	}
 	return literal{}
 }
@@ -64,7 +65,8 @@ func (p *parser) expect(symbol string) {
 }
 
 func (p *parser) nested(read func() node) node {
-	if p.depth++; p.depth > MaxDepth {
+	p.depth++
+	if p.depth > MaxDepth {
 		return p.fail("it is nested more than %d deep", MaxDepth)
 	}
 	defer func() { p.depth-- }()
@@ -121,7 +123,8 @@ func (p *parser) postfix() node {
 			if p.tokens[0].kind != wordToken {
 				return p.unexpected()
 			}
-			if name := p.next().text; p.accept("(") == "" {
+			name := p.next().text
+			if p.accept("(") == "" {
 				value = &property{value, literal{name}}
 			} else {
 				value = invoke(value, name, p.arguments(")"))

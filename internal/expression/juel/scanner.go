@@ -40,15 +40,19 @@ var (
 
 // scan reads the tokens up to and including the closing brace, and returns what follows.
 func scan(text string) (tokens []token, rest string, err error) {
-	for rest = text; len(text)-len(rest) <= language.MaxLength; {
-		if rest = strings.TrimLeftFunc(rest, unicode.IsSpace); rest == "" {
+	rest = text
+	for len(text)-len(rest) <= language.MaxLength {
+		rest = strings.TrimLeftFunc(rest, unicode.IsSpace)
+		if rest == "" {
 			return nil, "", errors.New(`the closing "}" is missing`)
 		}
 		next, err := scanToken(rest)
 		if err != nil {
 			return nil, "", err
 		}
-		if tokens, rest = append(tokens, next), rest[len(next.text):]; next.text == "}" {
+		tokens = append(tokens, next)
+		rest = rest[len(next.text):]
+		if next.text == "}" {
 			return tokens, rest, nil
 		}
 	}

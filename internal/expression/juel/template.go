@@ -115,7 +115,12 @@ func ParseCall(text string) (*Call, error) {
 	if !ok {
 		return nil, nil
 	}
-	call := &Call{Bean: string(bean), Method: invoked.name, Arguments: p.code(ArgumentsLanguage), OnData: runnable(invoked) == nil}
+	call := &Call{
+		Bean:      string(bean),
+		Method:    invoked.name,
+		Arguments: p.code(ArgumentsLanguage),
+		OnData:    runnable(invoked) == nil,
+	}
 	for _, argument := range invoked.arguments {
 		if err := runnable(argument); err != nil {
 			return nil, err

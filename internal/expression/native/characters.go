@@ -26,7 +26,8 @@ func slice(m *meter, args []any) (any, error) {
 	if to == nil {
 		to = runtime.Len(value)
 	}
-	if value = runtime.Slice(value, from, to); isText {
+	value = runtime.Slice(value, from, to)
+	if isText {
 		value = string(value.([]rune))
 	}
 	return value, m.spend(len(text) / bytesPerUnit)

@@ -21,7 +21,9 @@ func replace(m *meter, args []any) (any, error) {
 	if len(args) != 3 {
 		return nil, errors.New("replace takes a string, the old text and the new text")
 	}
-	text, old, with := args[0].(string), args[1].(string), args[2].(string)
+	text := args[0].(string)
+	old := args[1].(string)
+	with := args[2].(string)
 	if err := m.spend((len(text) + strings.Count(text, old)*len(with)) / bytesPerUnit); err != nil {
 		return nil, err
 	}
@@ -51,14 +53,16 @@ func uniq(m *meter, args []any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	kept, seen := []any{}, map[string]bool{}
+	kept := []any{}
+	seen := map[string]bool{}
 	for _, element := range list {
 		data, err := m.encode(element)
 		if err != nil {
 			return nil, err
 		}
 		if !seen[data] {
-			seen[data], kept = true, append(kept, element)
+			seen[data] = true
+			kept = append(kept, element)
 		}
 	}
 	return kept, nil
@@ -109,7 +113,8 @@ func fromJSON(m *meter, args []any) (any, error) {
 
 // toObject gives text keys to a map that groupBy or fromPairs made.
 func toObject(m *meter, args []any) (any, error) {
-	object, made := map[string]any{}, reflect.ValueOf(args[0])
+	object := map[string]any{}
+	made := reflect.ValueOf(args[0])
 	var faults []string
 	for key, value := range made.Seq2() {
 		text, err := jsonvalue.Text(key.Interface())

@@ -21,7 +21,8 @@ type meter struct {
 }
 
 func (m *meter) spend(units int) error {
-	if m.left -= units; m.left < 0 {
+	m.left -= units
+	if m.left < 0 {
 		return errTooCostly
 	}
 	return nil
@@ -43,7 +44,8 @@ func (m *meter) encode(value any) (string, error) {
 func weighWhole(m *meter, args []any) (any, error) {
 	room := m.left * bytesPerUnit
 	err := jsonvalue.Weigh(args[0], &room, 0)
-	if m.left = room / bytesPerUnit; errors.Is(err, jsonvalue.ErrTooLarge) {
+	m.left = room / bytesPerUnit
+	if errors.Is(err, jsonvalue.ErrTooLarge) {
 		err = errTooCostly
 	}
 	return args[0], err
@@ -119,7 +121,8 @@ func (m *meter) compile(source string) (p pattern, err error) {
 	}
 	tree, _ := syntax.Parse(source, syntax.Perl) // it has just compiled
 	program, _ := syntax.Compile(tree.Simplify())
-	if p.size = len(program.Inst); m.patterns == nil {
+	p.size = len(program.Inst)
+	if m.patterns == nil {
 		m.patterns = map[string]pattern{}
 	}
 	m.patterns[source] = p

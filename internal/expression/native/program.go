@@ -136,7 +136,8 @@ func checkCalls(root *ast.Node) (err error) {
 		switch n := (*node).(type) {
 		case *ast.BuiltinNode:
 			if n.Name == "now" {
-				err = errors.New("expressions cannot read the clock; pass the time in the input, as a trigger can with trigger.time")
+				err = errors.New("expressions cannot read the clock; " +
+					"pass the time in the input, as a trigger can with trigger.time")
 			}
 		case *ast.CallNode:
 			if name, ok := n.Callee.(*ast.IdentifierNode); ok {
@@ -172,8 +173,13 @@ func findUses(root *ast.Node) []Use {
 	return uses
 }
 
-var jsonWords = strings.NewReplacer("map[string]interface {}", "object", "[]interface {}", "array", "<nil>", "null", "float64", "number",
-	"interface conversion: interface {} is", "a value is")
+var jsonWords = strings.NewReplacer(
+	"map[string]interface {}", "object",
+	"[]interface {}", "array",
+	"<nil>", "null",
+	"float64", "number",
+	"interface conversion: interface {} is", "a value is",
+)
 
 // plain drops the drawing of the source from expr's errors, and the names of Go's types.
 func plain(err error) error {

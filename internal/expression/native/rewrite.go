@@ -32,8 +32,16 @@ var replacements = map[string]function{
 }
 
 var helpers = map[string]function{
-	"negate": negate, "object": toObject, "slice": slice, "truth": func(_ *meter, args []any) (any, error) { return jsonvalue.Truth(args[0]) },
-	"whole": weighWhole, "text": weighText, "pass": weighPass, "search": weighSearch, "cutset": weighCutset, "zone": weighZone,
+	"negate": negate,
+	"object": toObject,
+	"slice":  slice,
+	"truth":  func(_ *meter, args []any) (any, error) { return jsonvalue.Truth(args[0]) },
+	"whole":  weighWhole,
+	"text":   weighText,
+	"pass":   weighPass,
+	"search": weighSearch,
+	"cutset": weighCutset,
+	"zone":   weighZone,
 }
 
 var compileOptions = func() []expr.Option {
@@ -125,7 +133,8 @@ func rewriteOperator(node *ast.Node, n *ast.BinaryNode) {
 	case "==", "!=":
 		n.Right = call("whole", n.Right)
 	case "in":
-		n.Left, n.Right = call("text", n.Left), call("search", n.Right)
+		n.Left = call("text", n.Left)
+		n.Right = call("search", n.Right)
 	case "contains":
 		n.Left = call("text", n.Left)
 	case "<", "<=", ">", ">=", "startsWith", "endsWith":
