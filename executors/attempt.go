@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/secrets"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -67,9 +68,13 @@ func (w *Worker) loggerFor(a *attempt) *zap.Logger {
 }
 
 func (a *attempt) execute() ([]byte, error) {
-	ctx, secrets := a.startSpan(context.WithValue(a.ctx, taskKey{}, a.task)), a.task.Secrets
-	if err := FillSecrets(a.task); err != nil {
+	ctx := a.startSpan(context.WithValue(a.ctx, taskKey{}, a.task))
+	used := a.task.Secrets
+	switch err := secrets.Fill(a.task); {
+	case errors.Is(err, secrets.ErrMissing):
 		return nil, err
+	case err != nil:
+		return nil, Permanent(err)
 	}
 	timeout := time.Duration(a.task.TimeoutMS) * time.Millisecond
 	if timeout > 0 {
@@ -94,7 +99,7 @@ func (a *attempt) execute() ([]byte, error) {
 	if len(output) > maxOutput {
 		return nil, fmt.Errorf("the output is %d bytes, which is over the limit", len(output))
 	}
-	return knownMasks().redactJSON(output, secrets), nil
+	return secrets.Cached().RedactJSON(output, used), nil
 }
 
 func (a *attempt) report(output []byte, err error) wire.Report {
@@ -107,9 +112,9 @@ func (a *attempt) report(output []byte, err error) wire.Report {
 		report.Unstarted = true
 	default:
 		const maxError = 8 << 10
-		report.Error = fmt.Sprintf("%.*s", maxError, cmp.Or(Redact(err.Error()), "the executor failed"))
+		report.Error = fmt.Sprintf("%.*s", maxError, cmp.Or(secrets.Redact(err.Error()), "the executor failed"))
 		if failure, ok := errors.AsType[*Failure](err); ok {
-			report.Permanent, report.Code, report.RetryAfterMS = failure.Permanent, Redact(failure.Code), failure.After.Milliseconds()
+			report.Permanent, report.Code, report.RetryAfterMS = failure.Permanent, secrets.Redact(failure.Code), failure.After.Milliseconds()
 		}
 	}
 	return report

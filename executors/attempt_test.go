@@ -92,6 +92,7 @@ func TestCancelReachesRunningAndQueuedTasks(t *testing.T) {
 }
 
 func TestASecretReachesTheHandlerAndNothingElse(t *testing.T) {
+	const reference = "${secrets.KEY}"
 	const secret = "correct-horse-battery"
 	t.Setenv("BRAID_SECRET_KEY", secret)
 	core, logs := observer.New(zap.DebugLevel)

@@ -16,6 +16,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/secrets"
 	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/runtime/wire"
@@ -82,7 +83,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	if w.config.Lease < time.Millisecond {
 		return fmt.Errorf("a lease of %v is too short", w.config.Lease)
 	}
-	loadMasks()
+	secrets.Load()
 	unsubscribe, err := w.subscribe()
 	defer unsubscribe()
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/secrets"
 )
 
 // What each type takes besides url, username, password and tls; and what its sources take, the required key first.
@@ -60,7 +60,7 @@ func (f *faults) allowOnly(t Type, allowed []string, given map[string]bool) {
 // fill writes in the secrets that a value refers to.
 func (f *faults) fill(value string) string {
 	return reference.ReplaceAllStringFunc(value, func(found string) string {
-		secret, err := executors.Secret(reference.FindStringSubmatch(found)[1])
+		secret, err := secrets.Lookup(reference.FindStringSubmatch(found)[1])
 		if err != nil {
 			*f = append(*f, err)
 		}
@@ -70,7 +70,7 @@ func (f *faults) fill(value string) string {
 
 func (f *faults) credential(key, value string) string {
 	if value != "" && !reference.MatchString(value) {
-		f.addf("%s is a credential; write ${secrets.NAME} there, and set %sNAME", key, executors.SecretPrefix)
+		f.addf("%s is a credential; write ${secrets.NAME} there, and set %sNAME", key, secrets.Prefix)
 	}
 	return f.fill(value)
 }

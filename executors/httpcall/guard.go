@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/executors/internal/call"
+	"github.com/braidflow/braid/internal/secrets"
 )
 
 // dialer checks the address that a name resolved to, just before it connects, so no DNS answer gets round the check.
@@ -110,4 +110,4 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-func holdsSecret(text string) bool { return executors.Redact(text) != text }
+func holdsSecret(text string) bool { return secrets.Redact(text) != text }

@@ -18,6 +18,7 @@ import (
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/executors/connections"
 	"github.com/braidflow/braid/executors/internal/call"
+	"github.com/braidflow/braid/internal/secrets"
 )
 
 // Type is the node type that an Executor handles.
@@ -104,8 +105,8 @@ func (e *Executor) send(request *http.Request, o *options) (*Response, error) {
 	span := trace.SpanFromContext(request.Context())
 	if span.IsRecording() {
 		span.SetAttributes(
-			attribute.String("http.request.method", executors.Redact(request.Method)),
-			attribute.String("server.address", executors.Redact(request.URL.Host)),
+			attribute.String("http.request.method", secrets.Redact(request.Method)),
+			attribute.String("server.address", secrets.Redact(request.URL.Host)),
 		)
 	}
 	response, err := e.clients[o.Connection].Do(request)

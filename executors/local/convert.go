@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/secrets"
 )
 
 // decoderFor returns the way to read an In. Input that fits as it is costs one plain decoding.
@@ -88,7 +88,7 @@ func convert(value json.RawMessage, t reflect.Type, place string) (json.RawMessa
 		fitted, exact = convertScalar(value, t)
 	}
 	if !exact || decode(fitted, reflect.New(t).Interface()) != nil {
-		shown := executors.Redact(string(value))
+		shown := secrets.Redact(string(value))
 		return nil, fmt.Errorf("%s: %.80s does not convert to %s without loss", place, shown, describe(t))
 	}
 	return fitted, nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/secrets"
 	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/link"
 	"github.com/braidflow/braid/runtime/wire"
@@ -62,14 +63,14 @@ func report(ctx context.Context, l *link.Link, data []byte) error {
 	if !ok {
 		return wire.Errorf(wire.NotFound, "no task has this token")
 	}
-	output, err := executors.RedactFor(ctx, l, given.Token, given.Output)
+	output, err := secrets.RedactFor(ctx, l, given.Token, given.Output)
 	if err != nil {
 		return err
 	}
 	outcome := wire.Report{Token: given.Token, Output: output}
 	if given.Error != nil && (*given.Error != "" || given.Output == nil) {
-		reason := cmp.Or(executors.Redact(*given.Error), "the service gave no reason")
-		outcome = wire.Report{Token: given.Token, Error: reason, Code: executors.Redact(given.Code), Permanent: given.Permanent}
+		reason := cmp.Or(secrets.Redact(*given.Error), "the service gave no reason")
+		outcome = wire.Report{Token: given.Token, Error: reason, Code: secrets.Redact(given.Code), Permanent: given.Permanent}
 	}
 	reply, err := (*transport.Link)(l).Append(ctx, partition, &protocol.Entry{Exchange: &protocol.Exchange{Reports: []wire.Report{outcome}}})
 	if err != nil {

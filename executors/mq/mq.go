@@ -14,6 +14,7 @@ import (
 
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/executors/internal/call"
+	"github.com/braidflow/braid/internal/secrets"
 	"github.com/braidflow/braid/runtime/link"
 )
 
@@ -83,14 +84,14 @@ func (e *Executor) Execute(ctx context.Context, task *executors.Task) (any, erro
 		return nil, err
 	}
 	if span := trace.SpanFromContext(ctx); span.IsRecording() {
-		span.SetAttributes(attribute.String("messaging.destination.name", executors.Redact(task.Ref)))
+		span.SetAttributes(attribute.String("messaging.destination.name", secrets.Redact(task.Ref)))
 	}
 	ctx, cancel := o.Bound(ctx, task)
 	defer cancel()
 	mode := cmp.Or(o.Mode, "publish")
 	output, err := send(ctx, target, mode, message)
 	if err != nil {
-		return nil, fmt.Errorf("%s to %.200q: %w", mode, executors.Redact(task.Ref), err)
+		return nil, fmt.Errorf("%s to %.200q: %w", mode, secrets.Redact(task.Ref), err)
 	}
 	return output, nil
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/braidflow/braid/executors/connections"
 	"github.com/braidflow/braid/executors/internal/call"
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/secrets"
 	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/link"
 )
@@ -186,11 +187,11 @@ func (s natsServer) prepare(ctx context.Context, message *Message) (msg *nats.Ms
 	// An event goes into the log and the store.
 	isEvent := strings.HasPrefix(message.To, s.link.Namespace.Event(""))
 	if isEvent && json.Valid(msg.Data) {
-		if msg.Data, err = executors.RedactFor(ctx, s.link, message.token, msg.Data); err != nil {
+		if msg.Data, err = secrets.RedactFor(ctx, s.link, message.token, msg.Data); err != nil {
 			return nil, err
 		}
 	} else if isEvent {
-		msg.Data = []byte(executors.Redact(string(msg.Data)))
+		msg.Data = []byte(secrets.Redact(string(msg.Data)))
 	}
 	for name, value := range message.Headers {
 		lower := strings.ToLower(name)
@@ -200,7 +201,7 @@ func (s natsServer) prepare(ctx context.Context, message *Message) (msg *nats.Ms
 			return nil, call.Invalid("the header %s would instruct the NATS server", name)
 		}
 		if isEvent && !strings.HasPrefix(value, message.ID) && name != call.HeaderToken && name != call.HeaderTrace {
-			value = executors.Redact(value)
+			value = secrets.Redact(value)
 		}
 		msg.Header.Set(name, value)
 	}

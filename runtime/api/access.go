@@ -13,9 +13,9 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/internal/compiler"
 	"github.com/braidflow/braid/internal/names"
+	"github.com/braidflow/braid/internal/secrets"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -151,8 +151,8 @@ func fillIn(text *string) error {
 		return errors.New("a token or secret has a reference that is not exactly ${env.NAME}")
 	case match == nil:
 		return nil
-	case strings.HasPrefix(strings.ToUpper(match[1]), executors.SecretPrefix):
-		return fmt.Errorf("any flow can read %s; use a variable whose name does not begin with %s", match[1], executors.SecretPrefix)
+	case strings.HasPrefix(strings.ToUpper(match[1]), secrets.Prefix):
+		return fmt.Errorf("any flow can read %s; use a variable whose name does not begin with %s", match[1], secrets.Prefix)
 	}
 	if *text = os.Getenv(match[1]); *text == "" {
 		return fmt.Errorf("the environment variable %s is not set", match[1])

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/secrets"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -60,9 +60,9 @@ func (s *Server) handOver(ctx context.Context, request client.Fetch) ([]wire.Tas
 		}
 		ready := leased[:0]
 		for _, task := range leased {
-			if err := executors.FillSecrets(&task); err != nil {
-				failure, _ := errors.AsType[*executors.Failure](err)
-				_ = s.client.Fail(ctx, task.Token, executors.Redact(err.Error()), failure != nil && failure.Permanent) // otherwise its lease runs out
+			if err := secrets.Fill(&task); err != nil {
+				permanent := !errors.Is(err, secrets.ErrMissing)
+				_ = s.client.Fail(ctx, task.Token, secrets.Redact(err.Error()), permanent) // otherwise its lease runs out
 				continue
 			}
 			if task.With == nil {
@@ -103,7 +103,7 @@ func (s *Server) complete(c *call, _ *none, body completion) (*stored, error) {
 		return nil, err
 	}
 	return onTask(c, body.Token, func(token string) error {
-		masked, err := executors.RedactFor(c, s.client.Link(), token, output)
+		masked, err := secrets.RedactFor(c, s.client.Link(), token, output)
 		if err != nil {
 			return err
 		}
@@ -114,7 +114,7 @@ func (s *Server) complete(c *call, _ *none, body completion) (*stored, error) {
 func (s *Server) fail(c *call, _ *none, body failure) (*stored, error) {
 	return onTask(c, body.Token, func(token string) error {
 		return s.client.Report(c, wire.Report{
-			Token: token, Error: executors.Redact(cmp.Or(body.Error, body.Code, client.NoReason)), Code: executors.Redact(body.Code),
+			Token: token, Error: secrets.Redact(cmp.Or(body.Error, body.Code, client.NoReason)), Code: secrets.Redact(body.Code),
 			Permanent: body.Permanent, RetryAfterMS: body.RetryAfter.length.Milliseconds(),
 		})
 	})

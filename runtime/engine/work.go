@@ -12,6 +12,7 @@ import (
 	"github.com/braidflow/braid/executors/mq"
 	"github.com/braidflow/braid/executors/mq/kafka"
 	"github.com/braidflow/braid/executors/mq/rabbitmq"
+	"github.com/braidflow/braid/internal/secrets"
 	"github.com/braidflow/braid/runtime/sources"
 )
 
@@ -74,7 +75,7 @@ func (e *Engine) openTargets(named connections.Named) (_ map[string]mq.Target, e
 			targets[name] = rabbitmq.New(connection)
 		case connections.Kafka:
 			if targets[name], err = kafka.New(connection); err != nil {
-				return nil, fmt.Errorf("connection %q: %s", name, executors.Redact(err.Error()))
+				return nil, fmt.Errorf("connection %q: %s", name, secrets.Redact(err.Error()))
 			}
 		default:
 			continue

@@ -14,9 +14,9 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/executors/connections"
 	"github.com/braidflow/braid/internal/names"
+	"github.com/braidflow/braid/internal/secrets"
 	"github.com/braidflow/braid/runtime/link"
 )
 
@@ -78,7 +78,7 @@ func (s *source) persist(ctx context.Context, complaint string, try func(context
 		if time.Since(began) > time.Minute {
 			pause = shortest
 		}
-		s.logger.Warn(complaint, zap.String("error", executors.Redact(err.Error())))
+		s.logger.Warn(complaint, zap.String("error", secrets.Redact(err.Error())))
 		if s.set.Failed != nil {
 			s.set.Failed(s.Connection, s.Event)
 		}

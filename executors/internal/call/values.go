@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/secrets"
 )
 
 // JSONType is the media type of a body that is not said to be anything else.
@@ -58,9 +58,9 @@ func TrimMark(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\ufeff
 func Excerpt(answer []byte) string {
 	const length = 500
 	if json.Valid(answer) {
-		answer = executors.RedactJSON(answer)
+		answer = secrets.RedactJSON(answer)
 	}
-	text := strings.Join(strings.Fields(strings.ToValidUTF8(executors.Redact(string(answer)), "?")), " ")
+	text := strings.Join(strings.Fields(strings.ToValidUTF8(secrets.Redact(string(answer)), "?")), " ")
 	if text == "" {
 		return ""
 	}

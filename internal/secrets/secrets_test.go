@@ -1,4 +1,4 @@
-package executors_test
+package secrets_test
 
 import (
 	"encoding/base64"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/secrets"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -21,7 +21,7 @@ const (
 func TestOnlyMarkedPlacesAreFilled(t *testing.T) {
 	t.Setenv("BRAID_SECRET_KEY", awkward)
 	t.Setenv("BRAID_SECRET_LOOP", reference)
-	task := &executors.Task{
+	task := &wire.Task{
 		Type: "func", Ref: reference,
 		With: wire.JSON(`{"data":"${secrets.KEY}","id":9007199254740993,"list":[0,"${secrets.KEY} ${secrets.LOOP} é${secrets.KEY}"]}`),
 		Secrets: []wire.Secret{
@@ -30,7 +30,7 @@ func TestOnlyMarkedPlacesAreFilled(t *testing.T) {
 		},
 	}
 	for range 2 {
-		require.NoError(t, executors.FillSecrets(task))
+		require.NoError(t, secrets.Fill(task))
 		var with struct {
 			Data string
 			ID   int64
@@ -46,8 +46,8 @@ func TestOnlyMarkedPlacesAreFilled(t *testing.T) {
 
 func fillURL(t *testing.T, ref, value string) (*url.URL, error) {
 	t.Setenv("BRAID_SECRET_KEY", value)
-	task := &executors.Task{Type: "http", Ref: ref, Secrets: []wire.Secret{{Name: "KEY", Path: []string{"ref"}, Offset: strings.Index(ref, reference)}}}
-	if err := executors.FillSecrets(task); err != nil {
+	task := &wire.Task{Type: "http", Ref: ref, Secrets: []wire.Secret{{Name: "KEY", Path: []string{"ref"}, Offset: strings.Index(ref, reference)}}}
+	if err := secrets.Fill(task); err != nil {
 		return nil, err
 	}
 	return url.Parse(task.Ref)
@@ -80,9 +80,9 @@ func TestFaultyMarksChangeNothing(t *testing.T) {
 		{Name: "ABSENT", Path: []string{"ref"}}, {Name: "KEY"}, {Name: "KEY", Path: []string{"ref"}, Offset: 99},
 		{Name: "KEY", Path: []string{"with", "7"}}, {Name: "KEY", Path: []string{"with"}}, {Name: "KEY", Path: []string{"other"}},
 	} {
-		task := executors.Task{Ref: reference, With: wire.JSON(`["${secrets.KEY}"]`), Secrets: []wire.Secret{{Name: "KEY", Path: []string{"with", "0"}}, mark}}
+		task := wire.Task{Ref: reference, With: wire.JSON(`["${secrets.KEY}"]`), Secrets: []wire.Secret{{Name: "KEY", Path: []string{"with", "0"}}, mark}}
 		before := task
-		require.ErrorContains(t, executors.FillSecrets(&task), "the secret "+mark.Name)
+		require.ErrorContains(t, secrets.Fill(&task), "the secret "+mark.Name)
 		require.Equal(t, before, task)
 	}
 }
@@ -92,10 +92,10 @@ func TestRedactSeesThroughEncodings(t *testing.T) {
 	quoted, err := json.Marshal(awkward)
 	require.NoError(t, err)
 	for _, form := range []string{awkward, url.QueryEscape(awkward), url.PathEscape(awkward), string(quoted[1 : len(quoted)-1]), base64.StdEncoding.EncodeToString([]byte(awkward))} {
-		require.Equal(t, "a *** b", executors.Redact("a "+form+" b"))
+		require.Equal(t, "a *** b", secrets.Redact("a "+form+" b"))
 	}
 	for _, user := range []string{"a:", "ab:", "abc:"} {
-		masked := executors.Redact(base64.StdEncoding.EncodeToString([]byte(user + awkward)))
+		masked := secrets.Redact(base64.StdEncoding.EncodeToString([]byte(user + awkward)))
 		require.Regexp(t, `^.{3,6}\*\*\*.{0,3}$`, masked)
 	}
 }
@@ -104,7 +104,7 @@ func TestOverlappingSecretsLeaveNoRemnant(t *testing.T) {
 	t.Setenv("BRAID_SECRET_A", "first-shared")
 	t.Setenv("BRAID_SECRET_B", "shared-second\n")
 	t.Setenv("BRAID_SECRET_EMPTY", "")
-	require.Equal(t, "<***>", executors.Redact("<first-shared-second>"))
+	require.Equal(t, "<***>", secrets.Redact("<first-shared-second>"))
 }
 
 func TestRedactJSON(t *testing.T) {
@@ -112,6 +112,6 @@ func TestRedactJSON(t *testing.T) {
 	t.Setenv("BRAID_SECRET_ACCOUNT", "20270102")
 	t.Setenv("BRAID_SECRET_PIN", "true")
 	const output = `{"top/secret":"\u0074op\/secret!","n":[20270102,9007199254740993,true],"pin":"true","path":"a\\"}`
-	require.Equal(t, `{"***":"***!","n":["***",9007199254740993,true],"pin":"true","path":"a\\"}`, string(executors.RedactJSON([]byte(output))))
-	require.Contains(t, string(executors.RedactJSON([]byte(output), wire.Secret{Name: "PIN"})), `true],"pin":"***"`)
+	require.Equal(t, `{"***":"***!","n":["***",9007199254740993,true],"pin":"true","path":"a\\"}`, string(secrets.RedactJSON([]byte(output))))
+	require.Contains(t, string(secrets.RedactJSON([]byte(output), wire.Secret{Name: "PIN"})), `true],"pin":"***"`)
 }
