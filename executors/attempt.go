@@ -9,11 +9,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/nats-io/nats.go"
 	"go.opentelemetry.io/otel/trace"
 	"go.uber.org/zap"
 
-	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/secrets"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -64,7 +62,9 @@ func (w *Worker) run(a *attempt) {
 }
 
 func (w *Worker) loggerFor(a *attempt) *zap.Logger {
-	return w.config.Logger.With(zap.String("run", a.task.Run), zap.String("node", a.task.Node), zap.Int("attempt", a.task.Attempt))
+	return w.config.Logger.With(
+		zap.String("run", a.task.Run), zap.String("node", a.task.Node), zap.Int("attempt", a.task.Attempt),
+	)
 }
 
 func (a *attempt) execute() ([]byte, error) {
@@ -89,6 +89,14 @@ func (a *attempt) execute() ([]byte, error) {
 	case err != nil, result == nil:
 		return nil, err
 	}
+	output, err := encodeOutput(result)
+	if err != nil {
+		return nil, err
+	}
+	return secrets.Cached().RedactJSON(output, used), nil
+}
+
+func encodeOutput(result any) ([]byte, error) {
 	output, err := json.Marshal(result)
 	if err != nil {
 		return nil, fmt.Errorf("the output cannot be JSON: %w", err)
@@ -99,7 +107,7 @@ func (a *attempt) execute() ([]byte, error) {
 	if len(output) > maxOutput {
 		return nil, fmt.Errorf("the output is %d bytes, which is over the limit", len(output))
 	}
-	return secrets.Cached().RedactJSON(output, used), nil
+	return output, nil
 }
 
 func (a *attempt) report(output []byte, err error) wire.Report {
@@ -114,41 +122,31 @@ func (a *attempt) report(output []byte, err error) wire.Report {
 		const maxError = 8 << 10
 		report.Error = fmt.Sprintf("%.*s", maxError, cmp.Or(secrets.Redact(err.Error()), "the executor failed"))
 		if failure, ok := errors.AsType[*Failure](err); ok {
-			report.Permanent, report.Code, report.RetryAfterMS = failure.Permanent, secrets.Redact(failure.Code), failure.After.Milliseconds()
+			report.Permanent = failure.Permanent
+			report.Code = secrets.Redact(failure.Code)
+			report.RetryAfterMS = failure.After.Milliseconds()
 		}
 	}
 	return report
 }
 
 func (w *Worker) finish(a *attempt, report *wire.Report) {
-	if a.endSpan(report); report.Error != "" {
+	a.endSpan(report)
+	if report.Error != "" {
 		w.loggerFor(a).Info("an attempt failed", zap.String("error", report.Error))
 	}
 	// The failure of a revoked attempt is no news, and its token may have been granted again.
-	moot := report.Error != "" && errors.Is(context.Cause(a.ctx), errRevoked)
-	w.locked(func() {
+	stale := report.Error != "" && errors.Is(context.Cause(a.ctx), errRevoked)
+	w.update(func() {
 		a.cancel(nil)
-		if a.pool.Busy--; w.running[a.token] != a {
+		a.pool.Busy--
+		if w.running[a.token] != a {
 			return
 		}
-		if delete(w.running, a.token); !moot {
-			w.partitions[a.partition].reports = append(w.partitions[a.partition].reports, *report)
-		}
-	})
-}
-
-func (w *Worker) revoked(msg *nats.Msg) {
-	var tokens []string
-	if protocol.Unmarshal(msg.Data, &tokens) != nil {
-		return
-	}
-	w.locked(func() {
-		for _, token := range tokens {
-			if a := w.running[token]; a != nil {
-				a.cancel(errRevoked)
-			} else {
-				w.doubted[token] = time.Now()
-			}
+		delete(w.running, a.token)
+		if !stale {
+			part := &w.partitions[a.partition]
+			part.reports = append(part.reports, *report)
 		}
 	})
 }

@@ -62,4 +62,9 @@ func TestAWorkerProgramLinksNoServer(t *testing.T) {
 		require.Contains(t, server, heavy)
 		require.NotContains(t, worker, heavy)
 	}
+	worker = linked(".", "./local")
+	for _, language := range []string{"braid/internal/compiler", "braid/internal/expression", "braid/definitions"} {
+		require.Contains(t, server, language)
+		require.NotContains(t, worker, language)
+	}
 }

@@ -36,7 +36,8 @@ func Traceparent(ctx context.Context) string {
 // parentSpan is the publisher's span. Without one, only the trace's id is set, from the run's,
 // so that the sampler decides as for a root, and the same for all of the run's nodes.
 func parentSpan(task *Task) trace.SpanContext {
-	extracted := propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier{traceHeader: task.Trace})
+	carrier := propagation.MapCarrier{traceHeader: task.Trace}
+	extracted := propagation.TraceContext{}.Extract(context.Background(), carrier)
 	if parent := trace.SpanContextFromContext(extracted); parent.IsValid() {
 		return parent
 	}
@@ -46,16 +47,21 @@ func parentSpan(task *Task) trace.SpanContext {
 
 // startSpan begins an attempt's span, if the program traces at all.
 func (a *attempt) startSpan(ctx context.Context) context.Context {
-	provider, task := otel.GetTracerProvider(), a.task
+	provider := otel.GetTracerProvider()
 	if provider == untraced {
 		return ctx
 	}
-	ctx, a.span = provider.Tracer("github.com/braidflow/braid/executors").Start(
-		trace.ContextWithRemoteSpanContext(ctx, parentSpan(task)), task.Flow+"/"+task.Node,
-		trace.WithSpanKind(trace.SpanKindConsumer), trace.WithAttributes(
-			attribute.String("braid.flow", task.Flow), attribute.String("braid.run", task.Run), attribute.String("braid.node", task.Node),
-			attribute.String("braid.type", task.Type), attribute.Int("braid.attempt", task.Attempt),
-		))
+	task := a.task
+	attributes := trace.WithAttributes(
+		attribute.String("braid.flow", task.Flow),
+		attribute.String("braid.run", task.Run),
+		attribute.String("braid.node", task.Node),
+		attribute.String("braid.type", task.Type),
+		attribute.Int("braid.attempt", task.Attempt),
+	)
+	tracer := provider.Tracer("github.com/braidflow/braid/executors")
+	ctx = trace.ContextWithRemoteSpanContext(ctx, parentSpan(task))
+	ctx, a.span = tracer.Start(ctx, task.Flow+"/"+task.Node, trace.WithSpanKind(trace.SpanKindConsumer), attributes)
 	return ctx
 }
 

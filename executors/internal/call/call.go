@@ -49,8 +49,10 @@ func Decode(task *executors.Task, options any) error {
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(options)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return Invalid("%s cannot be a JSON %s", strings.TrimSuffix("with."+mismatch.Field[strings.LastIndexByte(mismatch.Field, '.')+1:], "."), mismatch.Value)
-	} else if err != nil {
+		key := mismatch.Field[strings.LastIndexByte(mismatch.Field, '.')+1:]
+		return Invalid("%s cannot be a JSON %s", strings.TrimSuffix("with."+key, "."), mismatch.Value)
+	}
+	if err != nil {
 		return Invalid("with: %s", strings.TrimPrefix(err.Error(), "json: "))
 	}
 	return nil
@@ -108,11 +110,14 @@ func (o *Options) AllHeaders(ctx context.Context, task *executors.Task, publicUR
 	}
 	headers.Default(HeaderKey, task.Key)
 	headers.Default(HeaderTrace, executors.Traceparent(ctx))
-	headers["Braid-Run"], headers["Braid-Attempt"] = task.Run, strconv.Itoa(task.Attempt)
+	headers["Braid-Run"] = task.Run
+	headers["Braid-Attempt"] = strconv.Itoa(task.Attempt)
 	if o.Mode == Callback {
-		if headers[HeaderToken] = task.Token; publicURL != "" {
+		headers[HeaderToken] = task.Token
+		if publicURL != "" {
 			routes := strings.TrimRight(publicURL, "/") + "/v1/tasks/"
-			headers[HeaderURL], headers[HeaderFailURL] = routes+"complete", routes+"fail"
+			headers[HeaderURL] = routes + "complete"
+			headers[HeaderFailURL] = routes + "fail"
 		}
 	}
 	return headers, nil

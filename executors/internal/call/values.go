@@ -54,13 +54,15 @@ func IsJSON(contentType string) bool {
 // TrimMark drops a byte order mark.
 func TrimMark(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\ufeff")) }
 
-// Excerpt is the start of a service's answer, for an error. It masks first, since a secret that is cut short would go unseen.
+// Excerpt is the start of a service's answer, for an error.
+// It masks first, since a secret that is cut short would go unseen.
 func Excerpt(answer []byte) string {
 	const length = 500
 	if json.Valid(answer) {
 		answer = secrets.RedactJSON(answer)
 	}
-	text := strings.Join(strings.Fields(strings.ToValidUTF8(secrets.Redact(string(answer)), "?")), " ")
+	text := strings.ToValidUTF8(secrets.Redact(string(answer)), "?")
+	text = strings.Join(strings.Fields(text), " ")
 	if text == "" {
 		return ""
 	}
