@@ -12,6 +12,7 @@ import (
 	"github.com/braidflow/braid/internal/jsonvalue"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/transport"
+	"github.com/braidflow/braid/runtime/internal/ledger"
 	"github.com/braidflow/braid/scheduler"
 )
 
@@ -39,15 +40,8 @@ func OpenLog(ctx context.Context, l *transport.Link, partition int) (*Log, error
 	return log, err
 }
 
-// A Delivery is an entry as the log holds it.
-type Delivery struct {
-	scheduler.Logged
-	// Mark tells this entry from another that a different log has at the same sequence.
-	Mark string
-	Size int
-	// Fault says why the message is no entry. It is then applied as an empty one.
-	Fault error
-}
+// End is the sequence of the last entry that the log held when it was opened.
+func (l *Log) End() uint64 { return l.stream.CachedInfo().State.LastSeq }
 
 // Append stores an entry, and does not wait for it to be applied.
 func (l *Log) Append(ctx context.Context, entry *protocol.Entry) (uint64, error) {
@@ -66,24 +60,37 @@ func (l *Log) Drop(entry *protocol.Entry) {
 }
 
 // Follow delivers the entries after a position, without a gap, until ctx ends or it fails.
-func (l *Log) Follow(ctx context.Context, position uint64, to chan<- Delivery) error {
+func (l *Log) Follow(ctx context.Context, position uint64, to chan<- ledger.Delivery) error {
 	return Follow(ctx, l.link.Conn, l.stream, position, func(msg Message) error {
 		if msg.Sequence != position+1 {
 			return l.wrong(position, trimmed)
 		}
 		position++
-		delivery := Delivery{Logged: scheduler.Logged{Seq: position, Time: msg.Time, Entry: &protocol.Entry{}}, Mark: mark(l.id, &msg)}
-		if msg.Header.Get(protocol.HeaderPart) == "" {
-			data, err := whole(ctx, l.stream, &msg)
-			if err != nil {
-				return err
-			}
-			if delivery.Size, delivery.Fault = len(data), readEntry(data, delivery.Entry); delivery.Fault != nil {
-				delivery.Entry = &protocol.Entry{Reply: delivery.Entry.Reply}
-			}
+		delivery, err := l.read(ctx, &msg)
+		if err != nil {
+			return err
 		}
 		return Pass(ctx, to, delivery, delivery.Size)
 	})
+}
+
+// read gives an empty entry for a message that is only a part of a later one.
+func (l *Log) read(ctx context.Context, msg *Message) (ledger.Delivery, error) {
+	logged := scheduler.Logged{Seq: msg.Sequence, Time: msg.Time, Entry: &protocol.Entry{}}
+	delivery := ledger.Delivery{Logged: logged, Mark: mark(l.id, msg)}
+	if msg.Header.Get(protocol.HeaderPart) != "" {
+		return delivery, nil
+	}
+	data, err := whole(ctx, l.stream, msg)
+	if err != nil {
+		return delivery, err
+	}
+	delivery.Size = len(data)
+	delivery.Fault = readEntry(data, delivery.Entry)
+	if delivery.Fault != nil {
+		delivery.Entry = &protocol.Entry{Reply: delivery.Entry.Reply}
+	}
+	return delivery, nil
 }
 
 // readEntry refuses what would overflow the stack, and so stop every scheduler that read it.

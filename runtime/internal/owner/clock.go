@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/braidflow/braid/internal/protocol"
-	"github.com/braidflow/braid/runtime/internal/broker"
+	"github.com/braidflow/braid/runtime/internal/ledger"
 )
 
 const (
@@ -30,7 +30,7 @@ type clock struct {
 
 func (c *clock) now() time.Time { return time.Now().Add(-c.ahead) }
 
-func (c *clock) observe(batch []broker.Delivery) {
+func (c *clock) observe(batch []ledger.Delivery) {
 	for _, delivery := range batch {
 		if delivery.Entry.Tick && !c.sent.IsZero() {
 			// If several are on their way, there is no telling which this is.
@@ -57,7 +57,8 @@ func (o *owner) keepTime(context.Context) error {
 	switch {
 	case err != nil || next.IsZero():
 	case !next.After(now):
-		c.sent, c.resent = time.Now(), !c.sent.IsZero()
+		c.resent = !c.sent.IsZero()
+		c.sent = time.Now()
 		o.log.Drop(&protocol.Entry{Tick: true})
 	case !next.Equal(c.set):
 		c.set = next

@@ -8,6 +8,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/braidflow/braid/internal/backoff"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/broker"
 )
@@ -29,8 +30,9 @@ type housekeeper struct {
 }
 
 func (o *owner) keepHouse(ctx context.Context) {
-	h, s := &housekeeper{owner: o}, o.supervisor
-	for interval := max(min(trimInterval, s.Margin.Age/10, s.Retention/10), leastInterval); sleep(ctx, interval); {
+	h := &housekeeper{owner: o}
+	interval := max(min(trimInterval, o.supervisor.Margin.Age/10, o.supervisor.Retention/10), leastInterval)
+	for backoff.Sleep(ctx, interval) {
 		if err := h.tidy(ctx); err != nil && ctx.Err() == nil {
 			o.logger.Warn("old data was not removed; the next turn tries again", zap.Error(err))
 		}
@@ -60,7 +62,9 @@ func (h *housekeeper) findSafePosition(ctx context.Context) error {
 	now := time.Now()
 	saved, err := state.Saved(ctx)
 	if err == nil && !saved.Before(h.seenAt) {
-		h.safe, h.seen, h.seenAt = h.seen, head.Position, now
+		h.safe = h.seen
+		h.seen = head.Position
+		h.seenAt = now
 	}
 	return err
 }
@@ -79,7 +83,7 @@ func (h *housekeeper) expire(ctx context.Context, now time.Time) error {
 	h.onLoop(ctx, func() error {
 		oldest, _, err := h.ledger.OldestChunk()
 		if err == nil {
-			err = h.ledger.verify(ctx)
+			err = h.ledger.Verify(ctx)
 		}
 		if err == nil {
 			found <- oldest
@@ -96,7 +100,8 @@ func (h *housekeeper) expire(ctx context.Context, now time.Time) error {
 
 // trimEvents looks after the streams that the partitions share.
 func (h *housekeeper) trimEvents(ctx context.Context) error {
-	n, routed := h.link.Namespace, uint64(math.MaxUint64)
+	n := h.link.Namespace
+	routed := uint64(math.MaxUint64)
 	if err := broker.TrimStream(ctx, h.link, n.LifecycleStream(), routed, broker.LifecycleMargin); err != nil {
 		return err
 	}

@@ -43,7 +43,8 @@ func (m *members) hear(member wire.Member, now time.Time) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	_, known := m.known[member.ID]
-	if m.known[member.ID] = (heard{member, now}); member.Leaving {
+	m.known[member.ID] = heard{member, now}
+	if member.Leaving {
 		delete(m.known, member.ID)
 	}
 	if member.Role == wire.RoleScheduler && known == member.Leaving {
@@ -84,7 +85,8 @@ func (m *members) share(now time.Time) (mine [protocol.Partitions]bool) {
 		}
 	}
 	// If none can reach the store, the shares stay as they are.
-	if fit := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return m.known[id].Unfit }); len(fit) > 0 {
+	fit := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return m.known[id].Unfit })
+	if len(fit) > 0 {
 		ids = fit
 	}
 	slices.Sort(ids)
@@ -114,7 +116,8 @@ func (s *Supervisor) listen() (unsubscribe func(), err error) {
 		if protocol.Unmarshal(msg.Data, &member) != nil {
 			return
 		}
-		switch s.members.hear(member, time.Now()); {
+		s.members.hear(member, time.Now())
+		switch {
 		case !member.Joining || member.ID == s.ID:
 		case member.Role == wire.RoleScheduler:
 			s.announce()

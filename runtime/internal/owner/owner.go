@@ -7,28 +7,28 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/zap"
 
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/internal/broker"
+	"github.com/braidflow/braid/runtime/internal/ledger"
 	"github.com/braidflow/braid/runtime/internal/store"
 )
 
 const choreInterval = time.Second
 
-// An owner serves one partition for one tenure. Only its loop touches the ledger.
+// An owner serves one partition for one term. Only its loop touches the ledger.
 type owner struct {
 	supervisor *Supervisor
 	partition  int
 	logger     *zap.Logger
 	link       *transport.Link
 	log        *broker.Log
-	ledger     *ledger
+	ledger     *ledger.Ledger
 	epoch      uint64
 
-	// helpers are the goroutines that talk to the broker; fail ends the tenure.
+	// helpers are the goroutines that talk to the broker; fail ends the term.
 	helpers sync.WaitGroup
 	fail    context.CancelCauseFunc
 	// results carries what they have done back to the loop.
@@ -39,7 +39,6 @@ type owner struct {
 	// committed is signalled when the outbox has new rows.
 	committed chan struct{}
 
-	serving  bool
 	held     []heldReply
 	watchers map[string][]watcher
 	clock    clock
@@ -51,50 +50,52 @@ type owner struct {
 	wasBusy   bool
 }
 
+func newOwner(s *Supervisor, partition int, logger *zap.Logger) *owner {
+	return &owner{
+		supervisor: s,
+		partition:  partition,
+		logger:     logger,
+		link:       s.Link,
+		results:    make(chan func() error),
+		newWorker:  make(chan struct{}, 1),
+		commits:    make(chan *commit),
+		committed:  make(chan struct{}, 1),
+		watchers:   map[string][]watcher{},
+	}
+}
+
 func (o *owner) run(parent context.Context) (err error) {
-	s := o.supervisor
 	ctx, fail := context.WithCancelCause(parent)
+	o.fail = fail
 	defer func() {
 		// If a helper has failed, the loop's own error only echoes that.
 		fail(err)
 		err = context.Cause(ctx)
 		o.helpers.Wait()
 	}()
-	o.link, o.fail, o.watchers = s.Link, fail, map[string][]watcher{}
-	o.results, o.newWorker = make(chan func() error), make(chan struct{}, 1)
 	if err := o.takeOver(ctx); err != nil {
 		return err
 	}
-	deliveries, queries := make(chan broker.Delivery, batchEntries), make(chan *nats.Msg, queryBacklog)
-	position := o.ledger.head.Position
-	o.epoch, o.clock.ahead = o.ledger.head.Epoch, o.log.Ahead
-	o.commits, o.committed = make(chan *commit), make(chan struct{}, 1)
+	deliveries := make(chan ledger.Delivery, ledger.BatchEntries)
+	position := o.ledger.Head().Position
 	o.helpers.Go(func() { fail(o.commitAll(ctx)) })
 	o.helpers.Go(func() { fail(o.log.Follow(ctx, position, deliveries)) })
-	for !o.ledger.caughtUp() {
-		select {
-		case first := <-deliveries:
-			if err := o.apply(ctx, gather(first, deliveries)); err != nil {
-				return err
-			}
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-	if err := o.ledger.settle(ctx); err != nil {
+	if err := o.ledger.CatchUp(ctx, deliveries, o.submitQuietly); err != nil {
 		return err
 	}
 	if err := o.saveUpgrade(ctx); err != nil {
 		return err
 	}
+	queries := make(chan *nats.Msg, queryBacklog)
 	subscription, err := o.link.Conn.ChanSubscribe(o.link.Namespace.Query(o.partition), queries)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = subscription.Unsubscribe() }()
-	s.setServing(o, true)
-	defer s.setServing(o, false)
-	if err = o.serve(ctx, deliveries, queries); parent.Err() != nil {
+	o.supervisor.setServing(o, true)
+	defer o.supervisor.setServing(o, false)
+	err = o.serve(ctx, deliveries, queries)
+	if parent.Err() != nil {
 		o.handOver()
 	}
 	return err
@@ -105,19 +106,29 @@ func (o *owner) takeOver(ctx context.Context) (err error) {
 	if !o.link.Conn.IsConnected() {
 		return errors.New("the connection to NATS is down")
 	}
-	if o.log, err = broker.OpenLog(ctx, o.link, o.partition); err != nil {
+	if err := s.preflight.clear(ctx, &s.Config, o.partition); err != nil {
 		return err
 	}
-	o.ledger, err = takeOver(ctx, o.partition, o.log, s.Store.Partition(o.partition), protocol.Own{Owner: s.ID, Settings: protocol.Settings{MaxValue: s.MaxValue}})
-	return err
+	o.log, err = broker.OpenLog(ctx, o.link, o.partition)
+	if err != nil {
+		return err
+	}
+	own := protocol.Own{Owner: s.ID, Settings: protocol.Settings{MaxValue: s.MaxValue}}
+	o.ledger, err = ledger.TakeOver(ctx, o.partition, o.log, s.Store.Partition(o.partition), own)
+	if err != nil {
+		return err
+	}
+	o.epoch = o.ledger.Head().Epoch
+	o.clock.ahead = o.log.Ahead
+	return nil
 }
 
 // saveUpgrade makes a converted store durable before anything is built on it.
 func (o *owner) saveUpgrade(ctx context.Context) error {
-	if !o.ledger.converted {
+	if !o.ledger.Converted {
 		return nil
 	}
-	for _, cause := range o.ledger.setAside {
+	for _, cause := range o.ledger.SetAside {
 		o.logger.Error("a flow no longer compiles, and is set aside with its runs", zap.Error(cause))
 	}
 	o.logger.Info("the store has been upgraded", zap.Int("format", store.Format))
@@ -125,24 +136,22 @@ func (o *owner) saveUpgrade(ctx context.Context) error {
 	return err
 }
 
-func (o *owner) serve(ctx context.Context, deliveries chan broker.Delivery, queries chan *nats.Msg) error {
-	o.serving = true
+func (o *owner) serve(ctx context.Context, deliveries chan ledger.Delivery, queries chan *nats.Msg) error {
 	o.releaseHeld()
-	o.outbox.begin(o.ledger)
+	o.outbox.Outbox = ledger.NewOutbox(o.ledger)
 	o.helpers.Go(func() { o.keepHouse(ctx) })
-	o.clock.alarm, o.clock.held = time.NewTimer(0), time.Now().Add(routerPatience)
+	o.clock.alarm = time.NewTimer(0)
+	o.clock.held = time.Now().Add(routerPatience)
 	chores := time.NewTicker(choreInterval)
 	defer chores.Stop()
-	for err := o.announceBacklog(); ; {
-		if err == nil {
-			err = o.carryOn(ctx)
-		}
-		if err != nil {
+	err := o.announceBacklog()
+	for err == nil {
+		if err := o.carryOn(ctx); err != nil {
 			return err
 		}
 		select {
 		case first := <-deliveries:
-			err = o.apply(ctx, gather(first, deliveries))
+			err = o.apply(ctx, ledger.Gather(first, deliveries))
 		case first := <-queries:
 			err = o.answer(ctx, first, queries)
 		case <-o.committed:
@@ -151,7 +160,8 @@ func (o *owner) serve(ctx context.Context, deliveries chan broker.Delivery, quer
 		case <-o.clock.alarm.C:
 			o.clock.set = time.Time{}
 		case <-o.outbox.archiveAlarm:
-			o.outbox.archiveAlarm, o.outbox.archiveDue = nil, true
+			o.outbox.archiveAlarm = nil
+			o.outbox.archiveDue = true
 		case <-o.newWorker:
 			err = o.announceBacklog()
 		case <-chores.C:
@@ -160,6 +170,7 @@ func (o *owner) serve(ctx context.Context, deliveries chan broker.Delivery, quer
 			err = context.Cause(ctx)
 		}
 	}
+	return err
 }
 
 // carryOn starts whatever the last step has made due.
@@ -182,61 +193,13 @@ func (o *owner) doChores(ctx context.Context, busy bool) error {
 	o.wasBusy = busy
 	o.supervisor.troubles.set(o.partition, now)
 	o.forgetWatchers()
-	o.markPublished()
+	o.confirmPublished()
 	// An idle owner would not otherwise see that the store has gone back.
 	if o.chores%2 == 0 {
-		if err := o.ledger.verify(ctx); err != nil {
+		if err := o.ledger.Verify(ctx); err != nil {
 			return err
 		}
 	}
 	// Announcements may be lost, so those of waiting tasks are repeated.
 	return o.announceBacklog()
-}
-
-// background does work off the loop, again and again until it succeeds, and then runs done on the loop.
-func (o *owner) background(ctx context.Context, what string, work func(context.Context) error, done func()) {
-	o.helpers.Go(func() {
-		if o.persist(ctx, what, work) {
-			o.onLoop(ctx, func() error { done(); return nil })
-		}
-	})
-}
-
-// onLoop hands work to the loop, and does not wait for it to be done. Its error ends the tenure.
-func (o *owner) onLoop(ctx context.Context, work func() error) {
-	select {
-	case o.results <- work:
-	case <-ctx.Done():
-	}
-}
-
-// remake makes one of Braid's streams of events again if a fault may mean that it was deleted. It returns the fault.
-func (o *owner) remake(ctx context.Context, stream string, fault error) error {
-	if errors.Is(fault, jetstream.ErrStreamNotFound) || errors.Is(fault, jetstream.ErrNoStreamResponse) {
-		ctx, cancel := context.WithTimeout(ctx, time.Second)
-		defer cancel()
-		_ = broker.CreateStream(ctx, o.link, stream, o.supervisor.Streams) // the fault comes again if this fails
-	}
-	return fault
-}
-
-func (o *owner) persist(ctx context.Context, what string, work func(context.Context) error) bool {
-	const firstPause, lastPause = 50 * time.Millisecond, 2 * time.Second
-	for pause, said := firstPause, ""; ; pause = min(2*pause, lastPause) {
-		began := time.Now()
-		err := work(ctx)
-		if err == nil {
-			return true
-		}
-		if time.Since(began) > 5*lastPause {
-			pause, said = firstPause, ""
-		}
-		if ctx.Err() == nil && err.Error() != said {
-			said = err.Error()
-			o.logger.Warn("cannot "+what+"; trying again", zap.Error(err))
-		}
-		if !sleep(ctx, pause) {
-			return false
-		}
-	}
 }

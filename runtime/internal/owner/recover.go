@@ -9,42 +9,51 @@ import (
 
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/broker"
+	"github.com/braidflow/braid/runtime/internal/ledger"
 	"github.com/braidflow/braid/scheduler"
 )
 
-// A postbag says how far one partition's letters to and from each other have got.
-type postbag struct {
-	log            *broker.Log
+// messageCounts say how far one partition's messages to and from each other have got.
+type messageCounts struct {
 	sent, received []uint64
-	// unsent is the number of the first letter that can still be sent.
+	// unsent is the number of the first message that can still be sent.
 	unsent [protocol.Partitions]uint64
 }
 
 // Recover makes each log continue its partition of the store, and the partitions agree on
-// the letters between them. It changes nothing that is in order. No scheduler may be running.
-func Recover(ctx context.Context, config Config) error {
-	var bags [protocol.Partitions]*postbag
-	for n := range bags {
-		log, err := broker.OpenLog(ctx, config.Link, n)
-		if err == nil {
-			err = adopt(ctx, config, n, log)
+// the messages between them. It changes nothing that is in order. No scheduler may be running.
+func Recover(ctx context.Context, config Config) (err error) {
+	var logs [protocol.Partitions]*broker.Log
+	for n := range logs {
+		logs[n], err = broker.OpenLog(ctx, config.Link, n)
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			bags[n], err = catchUp(ctx, config, n, log)
+		if err := adopt(ctx, config, n, logs[n]); err != nil {
+			return err
 		}
+	}
+	if err := checkUpgrades(ctx, &config); err != nil {
+		return err
+	}
+	var counts [protocol.Partitions]*messageCounts
+	for n, log := range logs {
+		counts[n], err = catchUp(ctx, config, n, log)
 		if err != nil {
 			return err
 		}
 	}
-	for from, sender := range bags {
-		for to, receiver := range bags {
+	for from, sender := range counts {
+		for to, receiver := range counts {
 			expected := receiver.received[from] + 1
 			next := min(max(expected, sender.unsent[to]), sender.sent[to]+1)
 			if next == expected {
 				continue
 			}
-			config.Logger.Warn("letters between a run and its child were lost; a run that waits for one needs a rerun of that node", zap.Int("from", from), zap.Int("to", to))
-			if _, err := receiver.log.Append(ctx, &protocol.Entry{Mail: &protocol.Mail{From: from, First: next, Renumber: true}}); err != nil {
+			const lost = "messages between a run and its child were lost; a run that waits for one needs a rerun of that node"
+			config.Logger.Warn(lost, zap.Int("from", from), zap.Int("to", to))
+			renumber := &protocol.Mail{From: from, First: next, Renumber: true}
+			if _, err := logs[to].Append(ctx, &protocol.Entry{Mail: renumber}); err != nil {
 				return err
 			}
 		}
@@ -71,40 +80,28 @@ func adopt(ctx context.Context, config Config, partition int, log *broker.Log) e
 }
 
 // catchUp applies the whole log, and lets no effect out.
-func catchUp(ctx context.Context, config Config, partition int, log *broker.Log) (*postbag, error) {
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	l, err := takeOver(ctx, partition, log, config.Store.Partition(partition), protocol.Own{Owner: config.ID})
+func catchUp(ctx context.Context, config Config, partition int, log *broker.Log) (*messageCounts, error) {
+	l, err := ledger.TakeOver(ctx, partition, log, config.Store.Partition(partition), protocol.Own{Owner: config.ID})
 	if err != nil {
 		return nil, err
 	}
-	deliveries, position := make(chan broker.Delivery, batchEntries), l.head.Position
-	go func() { fail(log.Follow(ctx, position, deliveries)) }()
-	for !l.caughtUp() {
-		select {
-		case first := <-deliveries:
-			batch, err := l.apply(gather(first, deliveries))
-			if err == nil {
-				err = l.commit(ctx, batch)
-			}
-			if err != nil {
-				return nil, err
-			}
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		}
+	err = follow(ctx, log, l.Head().Position, func(ctx context.Context, deliveries <-chan ledger.Delivery) error {
+		return l.CatchUp(ctx, deliveries, l.Commit)
+	})
+	if err != nil {
+		return nil, err
 	}
-	bag := &postbag{log: log}
-	return bag, bag.fill(l)
+	counts := &messageCounts{}
+	return counts, counts.read(l)
 }
 
-func (b *postbag) fill(l *ledger) error {
-	b.sent, b.received = l.Messages()
-	for to, sent := range b.sent {
-		b.unsent[to] = sent + 1
+func (c *messageCounts) read(l *ledger.Ledger) error {
+	c.sent, c.received = l.Messages()
+	for to, sent := range c.sent {
+		c.unsent[to] = sent + 1
 	}
-	for after, last := l.Outbox(); after < last; after += rowsPerSend {
-		rows, err := l.Unpublished(after, rowsPerSend)
+	for after, last := l.Outbox(); after < last; after += ledger.RowsPerRead {
+		rows, err := l.Unpublished(after, ledger.RowsPerRead)
 		if err != nil {
 			return err
 		}
@@ -117,7 +114,7 @@ func (b *postbag) fill(l *ledger) error {
 				if err := protocol.Unmarshal(effect.Data, &entry); err != nil {
 					return fmt.Errorf("the outbox is damaged: %w", err)
 				}
-				b.unsent[effect.Partition] = min(b.unsent[effect.Partition], entry.Mail.First)
+				c.unsent[effect.Partition] = min(c.unsent[effect.Partition], entry.Mail.First)
 			}
 		}
 	}

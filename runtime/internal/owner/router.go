@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"go.uber.org/zap"
 
+	"github.com/braidflow/braid/internal/backoff"
 	"github.com/braidflow/braid/internal/names"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/broker"
@@ -58,7 +59,8 @@ func (o *owner) route(ctx context.Context) error {
 			})
 		})
 		if feed.Stream == "" {
-			o.routing.seen, r.prefix = r.seen, o.link.Namespace.Event("")
+			o.routing.seen = r.seen
+			r.prefix = o.link.Namespace.Event("")
 		}
 		o.helpers.Go(func() { o.persist(ctx, "read events from "+r.streamName(), r.run) })
 	}
@@ -85,7 +87,8 @@ func (r *router) run(ctx context.Context) error {
 		if errors.Is(err, jetstream.ErrStreamNotFound) {
 			r.caughtUp()
 		}
-		return r.owner.remake(ctx, l.Namespace.EventStream(), err)
+		r.owner.remake(ctx, l.Namespace.EventStream(), err)
+		return err
 	}
 	if after < r.After {
 		r.owner.logger.Warn("a stream of events was made anew or has lost its end; reading on from its first new message",
@@ -97,19 +100,21 @@ func (r *router) run(ctx context.Context) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	messages := make(chan broker.Message, eventsPerEntry)
-	r.owner.helpers.Go(func() {
-		fail(broker.Follow(ctx, l.Conn, stream, after, func(msg broker.Message) error { return broker.Pass(ctx, messages, msg, len(msg.Data)) }))
-	})
+	pass := func(msg broker.Message) error { return broker.Pass(ctx, messages, msg, len(msg.Data)) }
+	r.owner.helpers.Go(func() { fail(broker.Follow(ctx, l.Conn, stream, after, pass)) })
 	idle := time.NewTicker(max(min(idleProgress, r.owner.supervisor.Margin.Age), leastInterval))
 	defer idle.Stop()
-	for batch := (protocol.Events{Epoch: r.epoch, Stream: r.Stream, Through: after}); ; batch.Events = nil {
+	batch := protocol.Events{Epoch: r.epoch, Stream: r.Stream, Through: after}
+	for {
+		batch.Events = nil
 		r.seen.Store(batch.Through)
 		if batch.Through >= backlog.LastSeq || backlog.Msgs == 0 {
 			r.caughtUp()
 		}
 		select {
 		case first := <-messages:
-			if r.fill(&batch, first, messages); batch.Events == nil {
+			r.fill(&batch, first, messages)
+			if batch.Events == nil {
 				continue
 			}
 		case <-idle.C:
@@ -129,7 +134,7 @@ func (r *router) run(ctx context.Context) error {
 // log waits until the events are applied, so that a flood of them waits in their stream, and not ahead of workers' reports.
 func (r *router) log(ctx context.Context, batch *protocol.Events) error {
 	for !r.owner.supervisor.troubles.hasRoom() {
-		if !sleep(ctx, roomInterval) {
+		if !backoff.Sleep(ctx, roomInterval) {
 			return context.Cause(ctx)
 		}
 	}
@@ -142,7 +147,8 @@ func (r *router) fill(batch *protocol.Events, msg broker.Message, more chan brok
 		name := strings.TrimPrefix(msg.Subject, r.prefix)
 		batch.Through, batch.Stored = msg.Sequence, msg.Time
 		if slices.ContainsFunc(r.Patterns, func(pattern string) bool { return names.EventMatches(pattern, name) }) {
-			batch.Events, size = append(batch.Events, broker.ReadEvent(msg, name)), size+len(msg.Data)
+			batch.Events = append(batch.Events, broker.ReadEvent(msg, name))
+			size += len(msg.Data)
 		}
 		if len(more) == 0 || len(batch.Events) == eventsPerEntry || size > eventBytesPerEntry {
 			return

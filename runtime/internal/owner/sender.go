@@ -28,14 +28,6 @@ type sender struct {
 	effects []scheduler.Effect
 }
 
-func newSender(l *transport.Link, logger *zap.Logger, rows []*scheduler.Row) *sender {
-	s := &sender{link: l, logger: logger}
-	for _, row := range rows {
-		s.effects = append(s.effects, row.Effects...)
-	}
-	return s
-}
-
 func (s *sender) send(ctx context.Context) error {
 	for len(s.effects) > 0 {
 		count := min(len(s.effects), window)

@@ -1,11 +1,11 @@
 package owner
 
 import (
-	"context"
 	"errors"
 	"slices"
 
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/runtime/internal/ledger"
 	"github.com/braidflow/braid/runtime/internal/store"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
@@ -24,20 +24,24 @@ type simPartition struct {
 type simOwner struct {
 	*world
 	partition *simPartition
-	ledger    *ledger
-	outbox    outbox
-	serving   bool
+	ledger    *ledger.Ledger
+	// outbox is nil until the owner has caught up.
+	outbox    *ledger.Outbox
 	unsent    []scheduler.Effect
+	unstored  []ledger.Chunk
+	archiving bool
 	// routers are those of the epoch routing.
 	routers []*router
 	routing uint64
 }
 
 func (w *world) takeOver(p *simPartition) {
-	l := must(takeOver(context.Background(), p.number, p.log, p.store, protocol.Own{}))
-	p.epoch = l.head.Epoch
+	l := must(ledger.TakeOver(background, p.number, p.log, p.store, protocol.Own{}))
+	p.epoch = l.Head().Epoch
 	p.owners = append(p.owners[max(len(p.owners)-1, 0):], &simOwner{world: w, partition: p, ledger: l})
 }
+
+func (o *simOwner) serving() bool { return o.outbox != nil }
 
 func (o *simOwner) crash() {
 	o.partition.owners = slices.DeleteFunc(o.partition.owners, func(other *simOwner) bool { return other == o })
@@ -45,7 +49,7 @@ func (o *simOwner) crash() {
 
 // trusted reports whether the store is as the owner left it. What is read from one that is not may be anything.
 func (o *simOwner) trusted() bool {
-	if o.ledger.verify(context.Background()) != nil && !o.partition.store.unfenced {
+	if o.ledger.Verify(background) != nil && !o.partition.store.unfenced {
 		o.crash()
 		return false
 	}
@@ -53,33 +57,32 @@ func (o *simOwner) trusted() bool {
 }
 
 func (o *simOwner) applyBatch() (progress bool) {
-	deliveries := o.partition.log.read(o.ledger.head.Position, 1+o.random.IntN(12))
+	deliveries := o.partition.log.read(o.ledger.Head().Position, 1+o.random.IntN(12))
 	if deliveries == nil {
 		return false
 	}
-	stale := o.partition.store.head != o.ledger.head
-	batch, err := o.ledger.apply(deliveries)
+	stale := o.partition.store.head() != o.ledger.Head()
+	batch, err := o.ledger.Apply(deliveries)
 	if err == nil && !o.fault(1) {
-		err = o.ledger.commit(context.Background(), batch)
+		err = o.ledger.Commit(background, batch)
 	} else if err == nil {
 		err = errCrash
 	}
-	if err != nil && !stale && !errors.Is(err, errDeposed) && !errors.Is(err, store.ErrFenced) && !errors.Is(err, errCrash) {
+	if err != nil && !stale && !errors.Is(err, ledger.ErrDeposed) && !errors.Is(err, store.ErrFenced) && !errors.Is(err, errCrash) {
 		check(err)
 	}
 	if err != nil || o.fault(1) {
 		o.crash()
 		return true
 	}
-	if !o.serving {
-		if o.serving = o.ledger.caughtUp(); o.serving {
-			o.outbox.begin(o.ledger)
+	if !o.serving() {
+		if o.ledger.CaughtUp() {
+			o.outbox = ledger.NewOutbox(o.ledger)
 		}
 		return true
 	}
-	o.outbox.add(batch.Rows)
-	_, last := o.ledger.Outbox()
-	o.outbox.stored.Store(last)
+	o.outbox.Applied(batch)
+	o.outbox.Committed(batch)
 	for i, reply := range batch.Replies {
 		if reply != nil && !o.fault(5) {
 			o.answered(deliveries[i].Entry.Reply, reply)
@@ -92,16 +95,12 @@ var errCrash = errors.New("crash")
 
 // publish sends effects in order. One may be lost while later ones arrive, and then all are sent again.
 func (o *simOwner) publish() (progress bool) {
-	b := &o.outbox
-	if o.unsent == nil {
-		b.archived = b.done()
-		taken := b.taken
-		for _, row := range must(b.take(o.ledger)) {
-			o.unsent = append(o.unsent, row.Effects...)
-		}
-		if b.taken == taken {
-			return false
-		}
+	effects, took, err := o.outbox.Take()
+	check(err)
+	if took {
+		o.unsent = effects
+	} else if o.unsent == nil {
+		return false
 	}
 	var lost bool
 	for _, effect := range o.unsent {
@@ -118,55 +117,62 @@ func (o *simOwner) publish() (progress bool) {
 		}
 	}
 	if !lost || o.planted == unacknowledgedOutbox {
-		o.unsent, b.sent = nil, b.taken
+		o.unsent = nil
+		o.outbox.Sent()
 	}
 	return true
 }
 
+// archiveRuns packs chunks in one step, and stores them in a later one.
 func (o *simOwner) archiveRuns() (progress bool) {
-	b := &o.outbox
-	if len(b.finished) == 0 {
+	if o.outbox.CanPack() {
+		o.unstored = must(o.outbox.Pack(2))
+		o.archiving = true
+		return true
+	}
+	if !o.archiving {
 		return false
 	}
-	chunk, runs, rest, err := o.ledger.Pack(b.finished)
-	check(err)
-	if b.finished = rest; chunk != nil {
-		if o.archive = append(o.archive, chunk); o.fault(10) {
+	for _, chunk := range o.unstored {
+		entry := must(chunk.Store(background, o.partition.log))
+		if o.fault(10) {
 			o.crash()
 			return true
 		}
-		o.append(&protocol.Entry{Archived: &protocol.Archived{Seq: uint64(len(o.archive)), Runs: runs}})
+		o.append(entry)
 	}
+	o.outbox.Archived()
+	o.archiving = false
 	return true
 }
 
-func (o *simOwner) markPublished() (progress bool) {
+func (o *simOwner) confirmPublished() (progress bool) {
 	published, _ := o.ledger.Outbox()
-	if progress = o.outbox.done() > published; progress {
-		o.append(&protocol.Entry{Published: o.outbox.done()})
+	if progress = o.outbox.Done() > published; progress {
+		o.append(&protocol.Entry{Published: o.outbox.Done()})
 	}
 	return progress
 }
 
 func (o *simOwner) tick() (progress bool) {
-	next := must(o.ledger.NextTimer(o.now))
-	if progress = !next.IsZero() && !next.After(o.now); progress {
+	progress = must(o.ledger.TickDue(o.now))
+	if progress {
 		o.append(&protocol.Entry{Tick: true})
 	}
 	return progress
 }
 
 func (o *simOwner) append(entry *protocol.Entry) {
-	must(o.partition.log.Append(context.Background(), entry))
+	must(o.partition.log.Append(background, entry))
 }
 
 func (o *simOwner) chores() []func() bool {
-	return []func() bool{o.publish, o.archiveRuns, o.markPublished, o.tick, o.route}
+	return []func() bool{o.publish, o.archiveRuns, o.confirmPublished, o.tick, o.route}
 }
 
 // step does one thing that an owner does.
 func (o *simOwner) step() {
-	if !o.serving || o.random.IntN(2) == 0 {
+	if !o.serving() || o.random.IntN(2) == 0 {
 		o.applyBatch()
 	} else if o.trusted() {
 		pick(o.world, o.chores())()
@@ -174,10 +180,10 @@ func (o *simOwner) step() {
 }
 
 // reader returns nil while the partition has no owner whose reads hold.
-func (p *simPartition) reader() *ledger {
+func (p *simPartition) reader() *ledger.Ledger {
 	for _, o := range slices.Clone(p.owners) {
 		// A deposed owner whose fence a rollback has revived cannot know it until it reads the log.
-		if o.serving && o.trusted() && o.ledger.head.Epoch == p.epoch {
+		if o.serving() && o.trusted() && o.ledger.Head().Epoch == p.epoch {
 			return o.ledger
 		}
 	}

@@ -4,22 +4,19 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
-
-	"github.com/tidwall/btree"
 
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/broker"
+	"github.com/braidflow/braid/runtime/internal/ledger"
 	"github.com/braidflow/braid/runtime/internal/store"
+	"github.com/braidflow/braid/runtime/internal/store/memstore"
 	"github.com/braidflow/braid/scheduler"
 )
 
 // A simStore remembers its commits, so that it can lose the last ones.
 type simStore struct {
-	head    store.Head
-	records map[string][]byte
-	index   btree.Set[string]
+	memstore.Partition
 	commits []simCommit
 	// unfenced is a planted fault: any commit is taken.
 	unfenced bool
@@ -30,79 +27,53 @@ type simCommit struct {
 	changes scheduler.Changes
 }
 
-func newSimStore() *simStore { return &simStore{records: map[string][]byte{}} }
+func (s *simStore) head() store.Head { return must(s.Head(background)) }
 
-func (s *simStore) Head(context.Context) (store.Head, error) { return s.head, nil }
-
-func (s *simStore) Get(_ context.Context, keys []string) (values [][]byte, err error) {
-	for _, key := range keys {
-		values = append(values, s.records[key])
-	}
-	return values, nil
+// contents has every record and index key, in order.
+func (s *simStore) contents() scheduler.Changes {
+	_, contents := s.Snapshot()
+	return contents
 }
 
-func (s *simStore) Scan(_ context.Context, r scheduler.Range) (keys []string, err error) {
-	s.index.Ascend(r.From, func(key string) bool {
-		if key < r.To {
-			keys = append(keys, key)
-		}
-		return key < r.To
-	})
-	if r.Reverse {
-		slices.Reverse(keys)
+func (s *simStore) Commit(ctx context.Context, from, to store.Head, changes scheduler.Changes) error {
+	if s.unfenced {
+		from = s.head()
 	}
-	return keys[:min(len(keys), r.Limit)], nil
-}
-
-func (s *simStore) Commit(_ context.Context, from, to store.Head, changes scheduler.Changes) error {
-	if s.head != from && !s.unfenced {
-		return store.ErrFenced
+	if err := s.Partition.Commit(ctx, from, to, changes); err != nil {
+		return err
 	}
 	kept := scheduler.Changes{Delete: changes.Delete, Add: changes.Add, Remove: changes.Remove}
 	for _, pair := range changes.Put {
 		kept.Put = append(kept.Put, scheduler.Pair{Key: pair.Key, Value: bytes.Clone(pair.Value)})
 	}
-	s.write(simCommit{to, kept})
-	return nil
-}
-
-func (s *simStore) write(c simCommit) {
-	s.head, s.commits = c.head, append(s.commits, c)
-	for _, pair := range c.changes.Put {
-		s.records[pair.Key] = pair.Value
-	}
-	for _, key := range c.changes.Delete {
-		delete(s.records, key)
-	}
-	for _, key := range c.changes.Add {
-		s.index.Insert(key)
-	}
-	for _, key := range c.changes.Remove {
-		s.index.Delete(key)
-	}
-}
-
-func (s *simStore) Erase(context.Context) error {
-	s.rollBack(0)
+	s.commits = append(s.commits, simCommit{to, kept})
 	return nil
 }
 
 func (s *simStore) rollBack(keep int) {
-	commits := s.commits[:keep]
-	*s = simStore{records: map[string][]byte{}, unfenced: s.unfenced}
-	for _, c := range commits {
-		s.write(c)
+	s.commits = s.commits[:keep]
+	check(s.Erase(background))
+	for _, c := range s.commits {
+		check(s.Partition.Commit(background, s.head(), c.head, c.changes))
 	}
 }
 
+// tamper changes the store behind its owner's back.
+func (s *simStore) tamper(changes scheduler.Changes) {
+	check(s.Commit(background, s.head(), s.head(), changes))
+}
+
+type simArchive = memstore.Archive
+
 // A simLog keeps entries as bytes, so that no two readers share one.
 type simLog struct {
+	simArchive
 	world   *world
 	entries []simEntry
 }
 
 type simEntry struct {
-	broker.Delivery
+	ledger.Delivery
 	data []byte
 }
 
@@ -124,19 +95,15 @@ func (l *simLog) Append(_ context.Context, entry *protocol.Entry) (uint64, error
 func (l *simLog) store(data []byte) uint64 {
 	seq := uint64(len(l.entries) + 1)
 	expect(seq < 20_000, "the log grows without end, with entries like %s", data)
-	l.entries = append(l.entries, simEntry{broker.Delivery{Logged: scheduler.Logged{Seq: seq, Time: l.world.pass()}, Mark: strconv.Itoa(int(seq))}, data})
+	l.entries = append(l.entries, simEntry{ledger.Delivery{Logged: scheduler.Logged{Seq: seq, Time: l.world.pass()}, Mark: strconv.Itoa(int(seq))}, data})
 	return seq
 }
 
-func (l *simLog) read(after uint64, limit int) (batch []broker.Delivery) {
+func (l *simLog) read(after uint64, limit int) (batch []ledger.Delivery) {
 	for _, stored := range l.entries[after:min(int(after)+limit, len(l.entries))] {
 		stored.Entry = &protocol.Entry{}
 		check(protocol.Unmarshal(stored.data, stored.Entry))
 		batch = append(batch, stored.Delivery)
 	}
 	return batch
-}
-
-func (l *simLog) Chunk(_ context.Context, seq uint64) ([]byte, error) {
-	return l.world.archive[seq-1], nil
 }

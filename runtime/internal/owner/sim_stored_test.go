@@ -2,8 +2,6 @@ package owner
 
 import (
 	"bytes"
-	"context"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +9,8 @@ import (
 	"github.com/tinylib/msgp/msgp"
 
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/runtime/internal/ledger"
+	"github.com/braidflow/braid/scheduler"
 )
 
 var lasting = strings.Fields("partition ids runs queues outbox mailbox routing routes F/ S/ P/ L/ Z/ N/ M/")
@@ -28,7 +28,8 @@ func (w *world) checkLeaks() {
 	w.now = w.now.Add(48 * time.Hour)
 	w.drain()
 	for _, p := range w.used {
-		for _, key := range append(slices.Collect(maps.Keys(p.store.records)), p.store.index.Keys()...) {
+		left := p.store.contents()
+		for _, key := range append(keysOf(left.Put), left.Add...) {
 			expect(slices.ContainsFunc(lasting, func(prefix string) bool { return strings.HasPrefix(key, prefix) }), "partition %d has leaked %q", p.number, key)
 		}
 		expect(w.ask(p.number, &protocol.Query{Stats: new(0)}).Stats.DeadLetters == 0, "partition %d counts dead letters that it does not have", p.number)
@@ -38,22 +39,27 @@ func (w *world) checkLeaks() {
 // checkReplay applies each log to an empty store, in other batches and with other caches.
 func (w *world) checkReplay() {
 	for _, p := range w.used {
-		replayed, whole := newSimStore(), len(p.log.entries)
-		for position := 0; position < whole; position = int(replayed.head.Position) {
-			l := &ledger{store: replayed, head: replayed.head}
-			l.head.Epoch = uint64(whole)
-			replayed.head = l.head
-			l.Core = must(openCore(p.number, l, p.log))
-			check(l.commit(context.Background(), must(l.apply(p.log.read(uint64(position), 1+w.random.IntN(pick(w, []int{3, 200})))))))
+		replayed := &simStore{}
+		for position := uint64(0); int(position) < len(p.log.entries); position = replayed.head().Position {
+			l := must(ledger.Open(background, p.number, p.log, replayed))
+			must(l.ApplyAndCommit(background, p.log.read(position, 1+w.random.IntN(pick(w, []int{3, 200})))))
 		}
-		expect(slices.Equal(replayed.index.Keys(), p.store.index.Keys()), "a replay of partition %d gives another index", p.number)
-		expect(len(replayed.records) == len(p.store.records), "a replay of partition %d gives other records", p.number)
-		for key, value := range p.store.records {
-			if !bytes.Equal(value, replayed.records[key]) {
-				expect(false, "a replay of partition %d gives another %s:\n%s\n%s", p.number, key, readable(value), readable(replayed.records[key]))
+		want, got := p.store.contents(), replayed.contents()
+		expect(slices.Equal(got.Add, want.Add), "a replay of partition %d gives another index", p.number)
+		expect(slices.Equal(keysOf(got.Put), keysOf(want.Put)), "a replay of partition %d gives other records", p.number)
+		for i, record := range want.Put {
+			if other := got.Put[i].Value; !bytes.Equal(record.Value, other) {
+				expect(false, "a replay of partition %d gives another %s:\n%s\n%s", p.number, record.Key, readable(record.Value), readable(other))
 			}
 		}
 	}
+}
+
+func keysOf(records []scheduler.Pair) (keys []string) {
+	for _, record := range records {
+		keys = append(keys, record.Key)
+	}
+	return keys
 }
 
 func readable(record []byte) string {

@@ -1,7 +1,6 @@
 package owner
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"runtime"
@@ -10,8 +9,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/braidflow/braid/scheduler"
 )
 
 // usualSeeds are enough to reach every feature.
@@ -31,10 +28,6 @@ const (
 	unacknowledgedOutbox plantedFault = "the outbox does not wait for acknowledgements"
 	noRequestIDs         plantedFault = "commands have no ids"
 )
-
-func openCore(partition int, l *ledger, log journal) (*scheduler.Core, error) {
-	return scheduler.Open(partition, reader{context.Background(), l, log})
-}
 
 // simulate returns what went wrong in the world, if anything did.
 func (w *world) simulate() (failure string) {

@@ -1,6 +1,7 @@
 package owner
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -11,6 +12,8 @@ import (
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
+
+var background = context.Background()
 
 // A violation is the panic by which a simulation fails.
 type violation string
@@ -40,7 +43,6 @@ type world struct {
 
 	partitions map[int]*simPartition
 	used       []*simPartition
-	archive    [][]byte
 	// streams has Braid's own under the empty name.
 	streams map[string]*simStream
 
@@ -95,7 +97,7 @@ func (w *world) pass() time.Time {
 func (w *world) partitionOf(flow string) *simPartition {
 	n := protocol.FlowPartition(flow)
 	if w.partitions[n] == nil {
-		p := &simPartition{number: n, log: &simLog{world: w}, store: newSimStore()}
+		p := &simPartition{number: n, log: &simLog{simArchive: simArchive{}, world: w}, store: &simStore{}}
 		p.store.unfenced = w.planted == noFence
 		w.partitions[n], w.used = p, append(w.used, p)
 	}
@@ -202,7 +204,7 @@ func (w *world) drain() {
 			progress = true
 		}
 		for _, p := range w.used {
-			if p.owners = p.owners[max(len(p.owners)-1, 0):]; len(p.owners) == 0 || !p.owners[0].trusted() || p.owners[0].ledger.head.Epoch != p.epoch {
+			if p.owners = p.owners[max(len(p.owners)-1, 0):]; len(p.owners) == 0 || !p.owners[0].trusted() || p.owners[0].ledger.Head().Epoch != p.epoch {
 				p.owners = nil
 				w.takeOver(p)
 			}

@@ -4,19 +4,18 @@ package owner
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
 	"go.uber.org/zap"
 
+	"github.com/braidflow/braid/internal/backoff"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/runtime/internal/store"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
-	"github.com/braidflow/braid/scheduler/format1"
 )
 
 // Config is what a scheduler process needs.
@@ -51,12 +50,13 @@ type Batch struct {
 // A Supervisor owns this process's share of the partitions.
 type Supervisor struct {
 	Config
-	members  *members
-	troubles troubles
+	members   *members
+	troubles  troubles
+	preflight preflight
 
 	mutex   sync.Mutex
 	serving [protocol.Partitions]*owner
-	// share marks the partitions that are this process's to own, once they have been dealt.
+	// share has the partitions that are this process's to own, once they have been dealt.
 	share [protocol.Partitions]bool
 	dealt bool
 	// changed is signalled when a partition begins or ceases to be served.
@@ -85,7 +85,7 @@ func (s *Supervisor) Run(ctx context.Context) error {
 	}()
 
 	_ = s.Link.Announce(&wire.Member{ID: s.ID, Role: wire.RoleScheduler, Joining: true})
-	if !s.Alone && !sleep(ctx, greeting) {
+	if !s.Alone && !backoff.Sleep(ctx, greeting) {
 		return nil
 	}
 	running.Go(func() { s.watchRoom(ctx) })
@@ -97,7 +97,8 @@ func (s *Supervisor) Run(ctx context.Context) error {
 		}
 		share := s.members.share(time.Now())
 		s.mutex.Lock()
-		s.share, s.dealt = share, true
+		s.share = share
+		s.dealt = true
 		s.mutex.Unlock()
 		for n, mine := range share {
 			if mine && stops[n] == nil {
@@ -122,54 +123,6 @@ func (s *Supervisor) Run(ctx context.Context) error {
 			}
 			return nil
 		}
-	}
-}
-
-// confirmation is how long such a fault must last on an outside server, where a node that is behind may have answered.
-const confirmation = 5 * time.Second
-
-func needsOperator(err error) bool {
-	return errors.Is(err, broker.ErrWrongLog) || errors.Is(err, scheduler.ErrLaterRelease) || errors.Is(err, format1.ErrUnfaithful)
-}
-
-// keep owns a partition, and takes it anew after every failure. Each time it starts from what the store holds.
-func (s *Supervisor) keep(ctx context.Context, partition int, fail context.CancelCauseFunc) {
-	log := s.Logger.With(zap.Int("partition", partition))
-	const firstPause, lastPause = 50 * time.Millisecond, time.Second
-	var alarmed time.Time
-	s.troubles.set(partition, condition{since: time.Now()})
-	for pause := firstPause; ; pause = min(2*pause, lastPause) {
-		began := time.Now()
-		err := (&owner{supervisor: s, partition: partition, logger: log}).run(ctx)
-		if !needsOperator(err) {
-			alarmed = time.Time{}
-		} else if alarmed.IsZero() {
-			alarmed = time.Now()
-		}
-		if !alarmed.IsZero() && (s.Alone || time.Since(alarmed) > confirmation) {
-			fail(err)
-		}
-		if time.Since(began) > 5*lastPause {
-			pause = firstPause
-		}
-		// One that was deposed waits to learn whether the partition is still its to take.
-		if errors.Is(err, errDeposed) {
-			pause = max(pause, heartbeat)
-		} else if ctx.Err() == nil && s.troubles.interrupted(partition, err) {
-			log.Warn("scheduling is interrupted, and will resume", zap.Error(err))
-		}
-		if !sleep(ctx, pause) {
-			return
-		}
-	}
-}
-
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/braidflow/braid/internal/backoff"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/store"
 )
@@ -54,7 +55,8 @@ func (t *troubles) interrupted(partition int, fault error) (news bool) {
 		if c.since.IsZero() {
 			c.since = time.Now()
 		}
-		news, c.fault = c.fault == nil || fault != nil && c.fault.Error() != fault.Error(), fault
+		news = c.fault == nil || fault != nil && c.fault.Error() != fault.Error()
+		c.fault = fault
 	})
 	return news
 }
@@ -69,7 +71,8 @@ func (t *troubles) describe(mine [protocol.Partitions]bool) (causes map[int]stri
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	overdue := func(since time.Time) bool { return !since.IsZero() && time.Since(since) > tolerance }
-	causes, unfit = map[int]string{}, overdue(t.unreached)
+	causes = map[int]string{}
+	unfit = overdue(t.unreached)
 	for n, c := range t.partitions {
 		switch {
 		case !mine[n]:
@@ -99,7 +102,7 @@ func (s *Supervisor) Trouble() string {
 
 func (s *Supervisor) watchRoom(ctx context.Context) {
 	t := &s.troubles
-	for more := true; more; more = sleep(ctx, roomInterval) {
+	for more := true; more; more = backoff.Sleep(ctx, roomInterval) {
 		t.change(func() {
 			if t.unreached.IsZero() {
 				t.unreached = time.Now()
@@ -117,6 +120,9 @@ func (s *Supervisor) watchRoom(ctx context.Context) {
 		} else if !hadRoom && full == nil {
 			s.Logger.Info("there is room again")
 		}
-		t.change(func() { t.full, t.unreached = full, time.Time{} })
+		t.change(func() {
+			t.full = full
+			t.unreached = time.Time{}
+		})
 	}
 }
