@@ -169,7 +169,7 @@ func TestOverloadedSchedulerRefusesNewWorkAndDropsNothing(t *testing.T) {
 	// Two of these fill a batch, so the backlog lasts far longer than callers are kept waiting.
 	const backlog = 60
 	for range backlog {
-		entry, err := protocol.Marshal(&protocol.Entry{Starts: []wire.Start{{Run: protocol.NewRunID(flow), Flow: flow, Input: wire.JSON(`{"n":1}`)}}})
+		entry, err := protocol.Marshal(&protocol.Entry{Starts: []protocol.Start{{Run: protocol.NewRunID(flow), Flow: flow, Input: wire.JSON(`{"n":1}`)}}})
 		require.NoError(t, err)
 		_, err = (*transport.Link)(b.Link()).Store(t.Context(), protocol.DefaultNamespace.Log(n), append(entry, strings.Repeat(" ", 600<<10)...))
 		require.NoError(t, err)

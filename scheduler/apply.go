@@ -106,7 +106,7 @@ func (c *Core) apply(entry *protocol.Entry) *protocol.Reply {
 	return reply
 }
 
-func (c *Core) startAll(starts []wire.Start) []protocol.Started {
+func (c *Core) startAll(starts []protocol.Start) []protocol.Started {
 	started := make([]protocol.Started, len(starts))
 	for i := range starts {
 		started[i] = c.starter.Request(starts[i])

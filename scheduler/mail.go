@@ -18,7 +18,7 @@ func (c *Core) receive(mail *protocol.Mail) {
 func (c *Core) read(message *protocol.Message) {
 	switch message.Kind {
 	case protocol.StartChild:
-		origin := &start.Origin{Ancestors: message.Ancestors, ParentStep: message.Step, Start: wire.Start{
+		origin := &start.Origin{Ancestors: message.Ancestors, ParentStep: message.Step, Start: protocol.Start{
 			Run: message.Child, Flow: message.Flow, Input: message.Data, Trace: message.Trace,
 			Actor: &wire.Actor{Name: message.Initiator},
 		}}

@@ -133,7 +133,7 @@ func (s *stage) change(r request, body string) (err error) {
 		return s.Switch(request)
 	case "start":
 		var id string
-		start := wire.Start{Flow: cmp.Or(r.options["flow"], s.flow), Input: r.data(1), Key: r.options["key"], Version: r.number("version")}
+		start := protocol.Start{Flow: cmp.Or(r.options["flow"], s.flow), Input: r.data(1), Key: r.options["key"], Version: r.number("version")}
 		if id, err = s.StartWith(start); slices.Contains(s.runs, id) {
 			s.printf("%s exists", id)
 		}

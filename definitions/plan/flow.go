@@ -7,6 +7,7 @@ package plan
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 )
 
@@ -138,4 +139,14 @@ type Debounce struct {
 type All struct {
 	Key    *Expr         `json:"key,omitempty"`
 	Within time.Duration `json:"within"`
+}
+
+// Streams lists the user's streams that the flow's triggers read, each once.
+func (f *Flow) Streams() (streams []string) {
+	for _, trigger := range f.Triggers {
+		if trigger.Stream != "" && !slices.Contains(streams, trigger.Stream) {
+			streams = append(streams, trigger.Stream)
+		}
+	}
+	return streams
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/engine"
 	"github.com/braidflow/braid/runtime/wire"
@@ -98,6 +99,6 @@ func TestStartEvents(t *testing.T) {
 
 	everyRun := &play{b: b}
 	everyRun.awaitOpen(t, []string{"a@", "a@employee-1", "byDate", "byMessage", "bySignal", "byTimer", "byTimer", "own@", "own@employee-1"})
-	run, _, _ := wire.ParseItemID(everyRun.item(t, "byMessage"))
+	run, _, _ := protocol.ParseItemID(everyRun.item(t, "byMessage"))
 	require.JSONEq(t, `{"order": 7}`, string(b.MustGet(run).Variables))
 }

@@ -111,6 +111,7 @@ func (l *load) start(ctx context.Context, job int) error {
 	if err != nil {
 		return err
 	}
+	ctx = client.WithIdempotencyKey(ctx, strconv.Itoa(job)+"/signal")
 	return l.insist(ctx, "signal "+started.Run, func(ctx context.Context) error { return l.Signal(ctx, started.Run, "go", nil) })
 }
 
@@ -138,7 +139,7 @@ func (l *load) probe(ctx context.Context) error {
 			defer stop()
 			for began := true; began; began = process.Pause(probing, interval) == nil {
 				go func() {
-					reply, err := (*transport.Link)(l.Link()).Append(probing, n, &protocol.Entry{Starts: []wire.Start{{Run: protocol.NewRunID(flow), Flow: flow}}})
+					reply, err := (*transport.Link)(l.Link()).Append(probing, n, &protocol.Entry{Starts: []protocol.Start{{Run: protocol.NewRunID(flow), Flow: flow}}})
 					if err == nil && reply.Starts[0].Error == nil {
 						stop()
 					}

@@ -19,7 +19,7 @@ type Entry struct {
 	Reply string      `json:"reply,omitempty"`
 	Actor *wire.Actor `json:"actor,omitempty"`
 
-	Starts  []wire.Start     `json:"starts,omitempty"`
+	Starts  []Start          `json:"starts,omitempty"`
 	Command *Command         `json:"command,omitempty"`
 	Deploy  *Deploy          `json:"deploy,omitempty"`
 	Switch  *Switch          `json:"switch,omitempty"`
@@ -40,6 +40,22 @@ type Entry struct {
 	Sent uint64 `json:"sent,omitempty"`
 	// Expire drops the finished runs and refused events from before this time.
 	Expire time.Time `json:"expire,omitzero"`
+}
+
+// Start asks for a run.
+type Start struct {
+	// Run is the new run's id, from NewRunID.
+	Run     string    `json:"run"`
+	Flow    string    `json:"flow"`
+	Version int       `json:"version,omitempty"`
+	Input   wire.JSON `json:"input,omitempty"`
+	// Key is the business key: a flow starts once for each.
+	Key            string      `json:"key,omitempty"`
+	IdempotencyKey string      `json:"idempotency_key,omitempty"`
+	Trace          string      `json:"traceparent,omitempty"`
+	Actor          *wire.Actor `json:"actor,omitempty"`
+	// Watch is an inbox that is told when the run ends.
+	Watch string `json:"watch,omitempty"`
 }
 
 // Deploy adds a version of a flow, unless the content is that of the live one.

@@ -36,6 +36,9 @@ func (n Namespace) Query(partition int) string {
 	return string(n) + ".query." + strconv.Itoa(partition)
 }
 
+// Compile is the subject on which any scheduler's process turns a flow file into plans.
+func (n Namespace) Compile() string { return string(n) + ".compile" }
+
 // Archive is the subject of a partition's finished runs.
 func (n Namespace) Archive(partition int) string {
 	return string(n) + ".archive." + strconv.Itoa(partition)
@@ -109,6 +112,8 @@ const (
 	HeaderPart = "Braid-Part"
 	// HeaderParts lists the stream sequences of the earlier pieces of a stored message.
 	HeaderParts = "Braid-Parts"
+	// HeaderWait is on a service's word that it has a request, and on a request whose sender wants that word.
+	HeaderWait = "Braid-Wait"
 	// HeaderBacklog is "partition/priority" on an announcement of tasks.
 	HeaderBacklog = "Braid-Backlog"
 )

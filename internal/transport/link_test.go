@@ -84,7 +84,7 @@ func TestTroubleRefusesOnlyNewWorkAndPasses(t *testing.T) {
 	l := dial(t)
 	require.NoError(t, l.Announce(&wire.Member{Trouble: map[int]string{2: "no room", 99: "no such partition"}}))
 	testbed.Eventually(t, "the trouble is heard", func() bool { return l.Trouble(2) != nil })
-	_, err := l.Append(t.Context(), 2, &protocol.Entry{Starts: []wire.Start{{}}})
+	_, err := l.Append(t.Context(), 2, &protocol.Entry{Starts: []protocol.Start{{}}})
 	require.ErrorIs(t, err, wire.Unavailable)
 	require.ErrorContains(t, err, "no room")
 	require.NoError(t, l.TroubleEverywhere())

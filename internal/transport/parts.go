@@ -34,6 +34,12 @@ func (l *Link) split(data []byte) [][]byte {
 	return [][]byte{data}
 }
 
+func partLabel(number, total int) string { return fmt.Sprintf("%d/%d", number, total) }
+
+func partOf(subject string, data []byte, number, total int) *nats.Msg {
+	return &nats.Msg{Subject: subject, Data: data, Header: nats.Header{protocol.HeaderPart: {partLabel(number, total)}}}
+}
+
 type listener struct {
 	handle func(*nats.Msg)
 	// partial holds, by message, the parts that have come.
@@ -63,11 +69,15 @@ func (l *listener) receive(msg *nats.Msg) {
 	if part == 1 {
 		l.partial[id] = &assembly{}
 	}
-	if whole := l.partial[id]; whole != nil && whole.parts+1 == part {
-		if whole.data, whole.parts = append(whole.data, msg.Data...), part; part == total {
-			delete(l.partial, id)
-			l.handle(&nats.Msg{Data: whole.data})
-		}
+	whole := l.partial[id]
+	if whole == nil || whole.parts+1 != part {
+		return
+	}
+	whole.data = append(whole.data, msg.Data...)
+	whole.parts = part
+	if part == total {
+		delete(l.partial, id)
+		l.handle(&nats.Msg{Data: whole.data})
 	}
 }
 
@@ -86,8 +96,8 @@ func (l *Link) Respond(inbox string, message any) error {
 	}
 	id := strings.TrimPrefix(nats.NewInbox(), nats.InboxPrefix)
 	for i, part := range parts {
-		label := fmt.Sprintf("%d/%d %s", i+1, len(parts), id)
-		if err := l.Conn.PublishMsg(&nats.Msg{Subject: inbox, Data: part, Header: nats.Header{protocol.HeaderPart: {label}}}); err != nil {
+		header := nats.Header{protocol.HeaderPart: {partLabel(i+1, len(parts)) + " " + id}}
+		if err := l.Conn.PublishMsg(&nats.Msg{Subject: inbox, Data: part, Header: header}); err != nil {
 			return err
 		}
 	}
@@ -100,8 +110,7 @@ func (l *Link) Prepare(ctx context.Context, subject string, data []byte) (*nats.
 	last := &nats.Msg{Subject: subject, Data: parts[len(parts)-1]}
 	var sequences []string
 	for i, part := range parts[:len(parts)-1] {
-		label := fmt.Sprintf("%d/%d", i+1, len(parts))
-		ack, err := l.JetStream.PublishMsg(ctx, &nats.Msg{Subject: protocol.Parts(subject), Data: part, Header: nats.Header{protocol.HeaderPart: {label}}})
+		ack, err := l.JetStream.PublishMsg(ctx, partOf(protocol.Parts(subject), part, i+1, len(parts)))
 		if err != nil {
 			return nil, err
 		}

@@ -1,15 +1,14 @@
 package transport
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/braidflow/braid/internal/backoff"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -26,139 +25,165 @@ const (
 	quickResend = 50 * time.Millisecond
 )
 
-// Append adds an entry to a partition's log, and returns the reply once it is committed. It sends
-// the entry again until then, so the entry must be idempotent. A refusal is returned as the error.
-func (l *Link) Append(ctx context.Context, partition int, entry *protocol.Entry) (*protocol.Reply, error) {
-	// What finishes or cancels work is always let through, since that makes room.
-	newWork := entry.Starts != nil || entry.Deploy != nil || entry.Draft != nil
-	reply := &protocol.Reply{}
-	err := l.request(ctx, call{partition, newWork, "no JetStream stream holds the log", reply}, func(inbox string) (*nats.Msg, error) {
-		entry.Reply = inbox
-		data, err := protocol.Marshal(entry)
-		if err != nil {
-			return nil, wire.Errorf(wire.Invalid, "the request is not valid JSON: %v", err)
-		}
-		msg, err := l.Prepare(ctx, l.Namespace.Log(partition), data)
-		if err != nil {
-			return nil, wire.Errorf(wire.Unavailable, "the log did not take the request: %v", err)
-		}
-		return msg, nil
-	})
-	if err == nil && reply.Error != nil {
-		return nil, reply.Error
-	}
-	return reply, err
-}
-
-// Ask reads from a partition's owner. A refusal is returned as the error.
-func (l *Link) Ask(ctx context.Context, partition int, query *protocol.Query) (*protocol.Answer, error) {
-	answer := &protocol.Answer{}
-	err := l.request(ctx, call{partition, false, "no scheduler answers", answer}, func(string) (*nats.Msg, error) {
-		data, err := protocol.Marshal(query)
-		return &nats.Msg{Subject: l.Namespace.Query(partition), Data: data}, err
-	})
-	if err == nil && answer.Error != nil {
-		return nil, answer.Error
-	}
-	return answer, err
-}
-
-// brokerAnswer tells JetStream's acknowledgement, which names its stream, from a scheduler's reply.
-func brokerAnswer(data []byte) (ack struct {
-	Stream *string             `json:"stream"`
-	Error  *jetstream.APIError `json:"error"`
-}, ok bool) {
-	const longest = 1024
-	if len(data) > longest || !bytes.Contains(data, []byte(`"stream"`)) {
-		return ack, false
-	}
-	return ack, protocol.Unmarshal(data, &ack) == nil && ack.Stream != nil
-}
-
-// Acknowledged returns nil if the answer to a publish says that a stream stored it.
-func Acknowledged(answer []byte) error {
-	if bytes.HasPrefix(answer, []byte(`{"stream":`)) && !bytes.Contains(answer, []byte(`"error"`)) {
-		return nil
-	}
-	ack, ok := brokerAnswer(answer)
-	switch {
-	case !ok:
-		return jetstream.ErrNoStreamResponse
-	case ack.Error != nil:
-		return ack.Error
-	}
-	return nil
-}
-
-type call struct {
+// A request is a message that is sent again until it is answered.
+type request struct {
+	link *Link
+	// build makes the message, whose answers come to an inbox.
+	build func(inbox string) (*nats.Msg, error)
+	// rest holds the parts after the first, for a service to ask for.
+	rest [][]byte
+	// partition is the one that answers, or anyScheduler.
 	partition int
 	// newWork is refused while the partition has trouble.
 	newWork bool
 	// nobody says what it means if nothing listens.
 	nobody string
-	result any
+
+	msg    *nats.Msg
+	began  time.Time
+	stored bool
+	pauses backoff.Backoff
+	resend *time.Timer
 }
 
-func (l *Link) request(ctx context.Context, c call, build func(inbox string) (*nats.Msg, error)) error {
-	if err := l.Trouble(c.partition); err != nil && c.newWork {
+const anyScheduler = -1
+
+// do decodes the answer into result.
+func (r *request) do(ctx context.Context, result any) (err error) {
+	if err := r.refusal(); err != nil {
 		return err
 	}
-	answers := make(chan *nats.Msg, 8)
-	inbox, stop := l.Listen(func(msg *nats.Msg) {
+	messages := make(chan *nats.Msg, 8)
+	inbox, stop := r.link.Listen(func(msg *nats.Msg) {
 		select {
-		case answers <- msg:
+		case messages <- msg:
 		default:
 		}
 	})
 	defer stop()
-	msg, err := build(inbox)
-	if err != nil {
+	if r.msg, err = r.build(inbox); err != nil {
 		return err
 	}
-	msg.Reply = inbox
-	began, pause, stored := time.Now(), firstResend, false
-	resend := time.NewTimer(pause)
-	defer resend.Stop()
-	for send := true; ; {
-		// While the connection is down nothing is buffered, so that an outage ends with one copy and not a heap.
-		if send && !l.Conn.IsConnected() && !l.Conn.IsClosed() {
-			resend.Reset(quickResend)
-		} else if send {
-			if err := l.Conn.PublishMsg(msg); errors.Is(err, nats.ErrConnectionClosed) || errors.Is(err, nats.ErrMaxPayload) {
-				return wire.Errorf(wire.Unavailable, "%v", err)
-			}
-		}
+	r.msg.Reply = inbox
+	r.began = time.Now()
+	r.pauses = backoff.Backoff{First: firstResend, Last: lastResend}
+	r.resend = time.NewTimer(firstResend)
+	defer r.resend.Stop()
+	for err = r.send(); err == nil; {
 		select {
-		case answer := <-answers:
-			send = false
-			switch ack, isAck := brokerAnswer(answer.Data); {
-			case len(answer.Data) == 0 && !stored && l.Trouble(c.partition) != nil && time.Since(began) > troubleLife:
-				return cmp.Or(l.Trouble(c.partition), l.unanswered(stored))
-			case len(answer.Data) == 0 && !stored && time.Since(began) > l.absence():
-				return wire.Errorf(wire.Unavailable, "%s of the namespace %q; is braid serve running on this NATS server?", c.nobody, l.Namespace)
-			case len(answer.Data) == 0:
-				resend.Reset(quickResend)
-				pause = firstResend / 2
-			case !isAck:
-				return protocol.Unmarshal(answer.Data, c.result)
-			case ack.Error == nil:
-				stored = true
-			case !stored:
-				return wire.Errorf(wire.Unavailable, "the log did not take the request: %s; try again later", ack.Error.Description)
+		case msg := <-messages:
+			var answered bool
+			if answered, err = r.hear(msg); answered {
+				return protocol.Unmarshal(msg.Data, result)
 			}
-		case <-resend.C:
-			if time.Since(began) > Patience {
-				return l.unanswered(stored)
-			}
-			if err := l.Trouble(c.partition); err != nil && c.newWork {
-				return wire.Errorf(wire.Unavailable, "%v, with the same idempotency key: this request may still take effect", err)
-			}
-			send, pause = true, min(2*pause, lastResend)
-			resend.Reset(pause)
+		case <-r.resend.C:
+			err = r.sendAgain()
 		case <-ctx.Done():
-			return errors.Join(l.unanswered(stored), ctx.Err())
+			err = errors.Join(r.unanswered(), ctx.Err())
 		}
 	}
+	return err
+}
+
+func (r *request) send() error {
+	conn := r.link.Conn
+	// While the connection is down nothing is buffered, so that an outage ends with one copy and not a heap.
+	if !conn.IsConnected() && !conn.IsClosed() {
+		r.resendSoon()
+		return nil
+	}
+	r.resend.Reset(r.pauses.Next())
+	err := conn.PublishMsg(r.msg)
+	if errors.Is(err, nats.ErrConnectionClosed) || errors.Is(err, nats.ErrMaxPayload) {
+		return wire.Errorf(wire.Unavailable, "%v", err)
+	}
+	return nil
+}
+
+func (r *request) sendAgain() error {
+	if time.Since(r.began) > Patience {
+		return r.unanswered()
+	}
+	if err := r.refusal(); err != nil {
+		return wire.Errorf(wire.Unavailable, "%v, with the same idempotency key: this request may still take effect", err)
+	}
+	return r.send()
+}
+
+func (r *request) resendSoon() {
+	r.pauses.Reset()
+	r.resend.Reset(quickResend)
+}
+
+// hear deals with what comes before the answer, and reports whether a message is the answer.
+func (r *request) hear(msg *nats.Msg) (answered bool, err error) {
+	if msg.Header.Get(protocol.HeaderWait) != "" {
+		r.hearService(msg)
+		return false, nil
+	}
+	if len(msg.Data) == 0 {
+		return false, r.hearNobody()
+	}
+	ack := parseAck(msg.Data)
+	switch {
+	case ack == nil:
+		return true, nil
+	case ack.Error == nil:
+		r.stored = true
+	case !r.stored:
+		err = wire.Errorf(wire.Unavailable, "the log did not take the request: %s; try again later", ack.Error.Description)
+	}
+	return false, err
+}
+
+// hearService takes a service's word that it has the request, and sends the other parts if it asks for them.
+func (r *request) hearService(msg *nats.Msg) {
+	r.resend.Reset(serviceSilence)
+	if msg.Reply == "" {
+		return
+	}
+	for i, part := range r.rest {
+		_ = r.link.Conn.PublishMsg(partOf(msg.Reply, part, i+2, len(r.rest)+1)) // a loss ends in silence, and a resend
+	}
+}
+
+// hearNobody takes NATS's word that nothing listens, which is an error only if it lasts.
+func (r *request) hearNobody() error {
+	waited := time.Since(r.began)
+	switch {
+	case !r.stored && r.trouble() != nil && waited > troubleLife:
+		return cmp.Or(r.trouble(), r.unanswered())
+	case !r.stored && waited > r.link.absence():
+		const format = "%s of the namespace %q; is braid serve running on this NATS server?"
+		return wire.Errorf(wire.Unavailable, format, r.nobody, r.link.Namespace)
+	}
+	r.resendSoon()
+	return nil
+}
+
+func (r *request) trouble() error {
+	if r.partition == anyScheduler {
+		return nil
+	}
+	return r.link.Trouble(r.partition)
+}
+
+func (r *request) refusal() error {
+	if !r.newWork {
+		return nil
+	}
+	return r.trouble()
+}
+
+func (r *request) unanswered() error {
+	cause := "no answer came in time; try again, with the same idempotency key if the request changes anything"
+	switch {
+	case r.stored:
+		cause = "the request is in the log, but no scheduler has answered; it takes effect when one is running"
+	case !r.link.Conn.IsConnected():
+		cause = "the connection to NATS is down; try again later"
+	}
+	return wire.Errorf(wire.Unavailable, "%s", cause)
 }
 
 // absence is how long nobody may be listening before that is an error.
@@ -167,14 +192,4 @@ func (l *Link) absence() time.Duration {
 		return election + handover
 	}
 	return handover
-}
-
-func (l *Link) unanswered(stored bool) error {
-	switch {
-	case stored:
-		return wire.Errorf(wire.Unavailable, "the request is in the log, but no scheduler has answered; it takes effect when one is running")
-	case !l.Conn.IsConnected():
-		return wire.Errorf(wire.Unavailable, "the connection to NATS is down; try again later")
-	}
-	return wire.Errorf(wire.Unavailable, "no answer came in time; try again, with the same idempotency key if the request changes anything")
 }

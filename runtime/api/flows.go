@@ -50,15 +50,6 @@ type draftEdit struct {
 	Base     int    `json:"base,omitempty" doc:"The live version that the draft began from."`
 }
 
-// compile lets only as many files be compiled at once as there are cores, since a large one takes much memory.
-func (s *Server) compile(c *call, work func() error) error {
-	if err := s.compilers.Acquire(c, 1); err != nil {
-		return err
-	}
-	defer s.compilers.Release(1)
-	return work()
-}
-
 type deployParams struct {
 	Base  string `query:"base" pattern:"^[0-9]{1,9}$" patternDescription:"a version" doc:"Refuse unless this version is live; 0 means that none is."`
 	Trial bool   `query:"trial" doc:"Store the version without making it live."`
@@ -76,11 +67,8 @@ func (s *Server) deploy(c *call, params *deployParams, source file) (*deployment
 	if base, err := strconv.Atoi(params.Base); err == nil {
 		options.Base = &base
 	}
-	var flows []wire.Deployed
-	if err := s.compile(c, func() (err error) {
-		flows, err = s.client.DeployWith(c, source, options)
-		return err
-	}); err != nil {
+	flows, err := s.client.DeployWith(c, source, options)
+	if err != nil {
 		return nil, hintAtCurl(c, source, err)
 	}
 	c.status = http.StatusOK
@@ -109,17 +97,21 @@ type validation struct {
 }
 
 func (s *Server) validate(c *call, _ *none, source file) (*validation, error) {
-	reply := &validation{Errors: definitions.Faults{}, Graphs: []*graph{}}
-	return reply, s.compile(c, func() error {
-		flows, err := load.Flows(source)
-		for _, flow := range flows {
-			reply.Graphs = append(reply.Graphs, graphOf(flow))
-		}
-		if reply.Valid = err == nil; errors.As(err, &reply.Errors) {
-			return nil
-		}
-		return err
-	})
+	// Only as many files are compiled at once as there are cores, since a large one takes much memory.
+	if err := s.compilers.Acquire(c, 1); err != nil {
+		return nil, err
+	}
+	defer s.compilers.Release(1)
+	flows, err := load.Flows(source)
+	faults, isFaults := errors.AsType[definitions.Faults](err)
+	if err != nil && !isFaults {
+		return nil, err
+	}
+	reply := &validation{Valid: err == nil, Errors: list(faults), Graphs: []*graph{}}
+	for _, flow := range flows {
+		reply.Graphs = append(reply.Graphs, graphOf(flow))
+	}
+	return reply, nil
 }
 
 type flowList struct {

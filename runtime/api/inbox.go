@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/braidflow/braid/internal/names"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -80,7 +81,7 @@ func (s *Server) onItem(c *call, p *itemParams, user string, command wire.Comman
 		return nil, err
 	}
 	command.Name = p.ID
-	command.Run, _, _ = wire.ParseItemID(p.ID)
+	command.Run, _, _ = protocol.ParseItemID(p.ID)
 	return s.do(c, command)
 }
 

@@ -57,6 +57,7 @@ func (p *problem) write(w http.ResponseWriter) {
 
 var statusOf = map[wire.Code]int{
 	wire.Invalid:     http.StatusUnprocessableEntity,
+	wire.KeyReused:   http.StatusUnprocessableEntity,
 	wire.NotFound:    http.StatusNotFound,
 	wire.Conflict:    http.StatusConflict,
 	wire.Forbidden:   http.StatusForbidden,

@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"net/http"
 	"net/url"
 	"strings"
 	"testing"
@@ -163,4 +164,16 @@ func TestARepeatedStartWhoseRunIsLostIsNotRetryable(t *testing.T) {
 	require.NoError(t, archive.Purge(t.Context()))
 	s.braid.Restart()
 	serve(t, s.braid, api.Config{}).post("/v1/flows/echo/runs", `{"key": "a"}`).refused(409, "already made a run")
+}
+
+func TestAKeyThatIsReusedWithAnotherBodyIsRefused(t *testing.T) {
+	t.Parallel()
+	s := open(t, api.Config{}, waitFlow).with("Idempotency-Key", "k")
+	run := s.braid.MustStart("wait", nil)
+	signal := "/v1/runs/" + run + "/signals/go"
+	require.Equal(t, http.StatusOK, s.post(signal, `{"a": 1, "b": 2}`).status)
+	require.Equal(t, http.StatusOK, s.post(signal, `{"b":2,"a":1}`).status)
+	refused := s.post(signal, `{"a": 3}`)
+	require.Equal(t, http.StatusUnprocessableEntity, refused.status)
+	require.Contains(t, refused.body, "already used for a different request")
 }

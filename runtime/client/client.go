@@ -22,7 +22,7 @@ import (
 // A Client is safe for concurrent use.
 type Client struct {
 	link    *transport.Link
-	starts  [protocol.Partitions]batcher[wire.Start, protocol.Started]
+	starts  [protocol.Partitions]batcher[protocol.Start, protocol.Started]
 	reports [protocol.Partitions]batcher[message, *wire.Error]
 	queues  queues
 	// published is the sequence of the latest event that CatchUp has yet to wait for, or 0.
@@ -61,42 +61,15 @@ func (c *Client) Link() *link.Link { return (*link.Link)(c.link) }
 // Close closes the client's link.
 func (c *Client) Close() { c.link.Close() }
 
-type (
-	actorKey       struct{}
-	idempotencyKey struct{}
-	traceKey       struct{}
-)
-
-// WithActor names who acts, for the history and for human tasks.
-func WithActor(ctx context.Context, actor wire.Actor) context.Context {
-	return context.WithValue(ctx, actorKey{}, &actor)
-}
-
-// WithIdempotencyKey makes a repeat of a call harmless: it changes nothing, and gets the first answer.
-// A key that started a run is remembered as long as the run, and any other for a day.
-func WithIdempotencyKey(ctx context.Context, key string) context.Context {
-	return context.WithValue(ctx, idempotencyKey{}, key)
-}
-
-// WithTrace gives the runs that a call starts a W3C traceparent.
-func WithTrace(ctx context.Context, traceparent string) context.Context {
-	return context.WithValue(ctx, traceKey{}, traceparent)
-}
-
-func value[T any](ctx context.Context, key any) T {
-	found, _ := ctx.Value(key).(T)
-	return found
-}
-
 // change appends an entry. The caller's idempotency key counts only for the same subject.
 func (c *Client) change(ctx context.Context, partition int, subject string, entry *protocol.Entry) (*protocol.Reply, error) {
 	if entry.ID == "" {
 		entry.ID = rand.Text()
-		if key := value[string](ctx, idempotencyKey{}); key != "" {
+		if key := keyOf(ctx); key != "" {
 			entry.ID = subject + "\n" + key
 		}
 	}
-	entry.Actor = value[*wire.Actor](ctx, actorKey{})
+	entry.Actor = actorOf(ctx)
 	return c.link.Append(ctx, partition, entry)
 }
 

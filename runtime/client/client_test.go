@@ -96,17 +96,3 @@ func TestPagesJoinAllPartitions(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, 20, stats.OpenRuns)
 }
-
-func TestAnIdempotencyKeyCountsForOneActorAndSubject(t *testing.T) {
-	b := start(t)
-	flow := b.MustDeploy(`{flow: hold, nodes: {a: {type: wait, with: {signal: go}}}}`)
-	one, other := b.MustStart(flow, nil), b.MustStart(flow, nil)
-	keyed := client.WithIdempotencyKey(t.Context(), "k")
-	require.NoError(t, b.Pause(keyed, one))
-	require.NoError(t, b.Resume(keyed, one))
-	require.NoError(t, b.Pause(keyed, one))
-	require.NoError(t, b.Pause(keyed, other))
-	require.Equal(t, []wire.Status{wire.Running, wire.Paused}, []wire.Status{b.MustGet(one).Status, b.MustGet(other).Status})
-	require.NoError(t, b.Pause(client.WithActor(keyed, wire.Actor{Name: "someone"}), one))
-	require.Equal(t, wire.Paused, b.MustGet(one).Status)
-}

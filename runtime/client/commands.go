@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/braidflow/braid/internal/backoff"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/wire"
@@ -19,7 +20,10 @@ func (c *Client) Do(ctx context.Context, command wire.Command) (err error) {
 	if command.Data, err = encode("the data", command.Data); err != nil {
 		return err
 	}
-	return protocol.Relay(command, func(command protocol.Command) (*protocol.Reply, error) { return c.command(ctx, command) })
+	if err := bindKey(ctx, string(command.Action), command.Run, command); err != nil {
+		return err
+	}
+	return protocol.Relay(command, func(hop protocol.Command) (*protocol.Reply, error) { return c.command(ctx, hop) })
 }
 
 func (c *Client) command(ctx context.Context, command protocol.Command) (*protocol.Reply, error) {
@@ -27,21 +31,18 @@ func (c *Client) command(ctx context.Context, command protocol.Command) (*protoc
 	if err != nil {
 		return nil, err
 	}
-	entry, began := &protocol.Entry{Command: &command}, time.Now()
+	entry := &protocol.Entry{Command: &command}
 	subject := fmt.Sprintf("%s %s %q %t", command.Action, command.Run, command.Name, command.Hop == protocol.LaterHop)
 	// Two people who happen to use the same key have not repeated each other.
-	if actor := value[*wire.Actor](ctx, actorKey{}); actor != nil {
+	if actor := actorOf(ctx); actor != nil {
 		subject += " " + actor.Name
 	}
-	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
+	began := time.Now()
+	pauses := backoff.Backoff{First: 2 * time.Millisecond, Last: 250 * time.Millisecond}
+	for {
 		reply, err := c.change(ctx, partition, subject, entry)
-		if !worthRepeating(err, time.Since(began)) {
+		if !worthRepeating(err, time.Since(began)) || !pauses.Wait(ctx) {
 			return reply, err
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return nil, err
 		}
 	}
 }
@@ -49,7 +50,10 @@ func (c *Client) command(ctx context.Context, command protocol.Command) (*protoc
 // worthRepeating reports whether a refusal is due to work that is about to end.
 func worthRepeating(err error, waited time.Duration) bool {
 	refused, ok := errors.AsType[*wire.Error](err)
-	return ok && (refused.Code == wire.Busy && waited < transport.Patience || refused.Soon && waited < settling)
+	if !ok {
+		return false
+	}
+	return refused.Code == wire.Busy && waited < transport.Patience || refused.Soon && waited < settling
 }
 
 func (c *Client) doWith(ctx context.Context, command wire.Command, data any) (err error) {
@@ -116,7 +120,8 @@ func (c *Client) Migrate(ctx context.Context, run string, version int, mapping m
 
 // PlanMigration says what Migrate would do, or why it would refuse.
 func (c *Client) PlanMigration(ctx context.Context, run string, version int, mapping map[string]string) (*wire.MigrationPlan, error) {
-	answer, err := c.askAbout(ctx, run, &protocol.Query{Migration: &wire.Command{Run: run, Version: version, Mapping: mapping}})
+	command := &wire.Command{Run: run, Version: version, Mapping: mapping}
+	answer, err := c.askAbout(ctx, run, &protocol.Query{Migration: command})
 	if err != nil {
 		return nil, err
 	}
@@ -125,15 +130,19 @@ func (c *Client) PlanMigration(ctx context.Context, run string, version int, map
 
 // RetryDeadLetters retries all those of a flow and node, or with neither, all there are. It returns how many.
 func (c *Client) RetryDeadLetters(ctx context.Context, flow, node string) (count int, err error) {
+	if err := bindKey(ctx, "retry the dead letters of", flow, node); err != nil {
+		return 0, err
+	}
 	for _, partition := range partitionsOf(flow) {
-		for filter := (wire.DeadFilter{Flow: flow, Node: node, Page: wire.Page{Limit: wire.MaxLimit}}); ; {
-			reply, err := c.change(ctx, partition, fmt.Sprintf("redrive %q %q %s", flow, node, filter.Cursor), &protocol.Entry{Redrive: &filter})
+		filter := wire.DeadFilter{Flow: flow, Node: node, Page: wire.Page{Limit: wire.MaxLimit}}
+		for more := true; more; more = filter.Cursor != "" {
+			subject := fmt.Sprintf("redrive %q %q %s", flow, node, filter.Cursor)
+			reply, err := c.change(ctx, partition, subject, &protocol.Entry{Redrive: &filter})
 			if err != nil {
 				return count, err
 			}
-			if count, filter.Cursor = count+reply.Count, reply.Cursor; filter.Cursor == "" {
-				break
-			}
+			count += reply.Count
+			filter.Cursor = reply.Cursor
 		}
 	}
 	return count, nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/braidflow/braid/internal/backoff"
 	"github.com/braidflow/braid/internal/names"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/transport"
@@ -40,10 +41,13 @@ func (c *Client) Emit(ctx context.Context, name string, data any) error {
 // Publish is Emit in full.
 func (c *Client) Publish(ctx context.Context, event Event) error {
 	msg, err := c.eventMessage(ctx, event)
-	if err == nil {
-		err = c.link.TroubleEverywhere()
-	}
 	if err != nil {
+		return err
+	}
+	if err := bindKey(ctx, "publish", event.Name, msg.Data, event.Source, event.ID); err != nil {
+		return err
+	}
+	if err := c.link.TroubleEverywhere(); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, transport.Patience)
@@ -55,10 +59,17 @@ func (c *Client) Publish(ctx context.Context, event Event) error {
 	case err != nil:
 		return wire.Errorf(wire.Unavailable, "the event was not stored: %v", err)
 	}
-	for last := c.published.Load(); last < ack.Sequence && !c.published.CompareAndSwap(last, ack.Sequence); {
-		last = c.published.Load()
-	}
+	c.notePublished(ack.Sequence)
 	return nil
+}
+
+func (c *Client) notePublished(sequence uint64) {
+	for {
+		last := c.published.Load()
+		if last >= sequence || c.published.CompareAndSwap(last, sequence) {
+			return
+		}
+	}
 }
 
 func (c *Client) eventMessage(ctx context.Context, event Event) (*nats.Msg, error) {
@@ -73,20 +84,21 @@ func (c *Client) eventMessage(ctx context.Context, event Event) (*nats.Msg, erro
 	}
 	data, err := encode("the event", event.Data)
 	msg := &nats.Msg{Subject: c.link.Namespace.Event(event.Name), Data: data, Header: nats.Header{}}
-	if key := value[string](ctx, idempotencyKey{}); key != "" {
+	if key := keyOf(ctx); key != "" {
 		msg.Header.Set(nats.MsgIdHdr, protocol.Escape(event.Name)+"/"+protocol.Escape(key))
 	}
 	if event.ID != "" {
 		msg.Header.Set("ce-source", event.Source)
 		msg.Header.Set("ce-id", event.ID)
 	}
-	if trace := value[string](ctx, traceKey{}); trace != "" {
+	if trace := traceOf(ctx); trace != "" {
 		msg.Header.Set("traceparent", trace)
 	}
 	return msg, err
 }
 
-// CatchUp waits, for up to two seconds, until the events that this client has published have started their runs and woken their waits.
+// CatchUp waits, for up to two seconds, until the events that this client has published
+// have started their runs and woken their waits.
 func (c *Client) CatchUp(ctx context.Context) {
 	target := c.published.Load()
 	if target == 0 {
@@ -94,14 +106,20 @@ func (c *Client) CatchUp(ctx context.Context) {
 	}
 	bounded, cancel := context.WithTimeout(ctx, catchingUp)
 	defer cancel()
-	for pause := 200 * time.Microsecond; bounded.Err() == nil; pause = min(2*pause, 50*time.Millisecond) {
-		seen, err := collect(bounded, c, "", &protocol.Query{Routed: true}, func(a *protocol.Answer) []*uint64 { return []*uint64{a.Seen} })
-		if err != nil || !slices.ContainsFunc(seen, func(through *uint64) bool { return through != nil && *through < target }) {
+	pauses := backoff.Backoff{First: 200 * time.Microsecond, Last: 50 * time.Millisecond}
+	for c.lags(bounded, target) {
+		if !pauses.Wait(bounded) {
 			break
 		}
-		time.Sleep(pause)
 	}
 	if ctx.Err() == nil {
 		c.published.CompareAndSwap(target, 0)
 	}
+}
+
+// lags reports whether a partition is known not to have seen the event with a sequence.
+func (c *Client) lags(ctx context.Context, sequence uint64) bool {
+	pick := func(a *protocol.Answer) []*uint64 { return []*uint64{a.Seen} }
+	seen, err := collect(ctx, c, "", &protocol.Query{Routed: true}, pick)
+	return err == nil && slices.ContainsFunc(seen, func(through *uint64) bool { return through != nil && *through < sequence })
 }

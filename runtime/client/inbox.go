@@ -3,13 +3,14 @@ package client
 import (
 	"context"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
 // Who acts on a human task is given by WithActor.
 
 func itemCommand(action wire.Action, item string) wire.Command {
-	run, _, _ := wire.ParseItemID(item)
+	run, _, _ := protocol.ParseItemID(item)
 	return wire.Command{Action: action, Run: run, Name: item}
 }
 

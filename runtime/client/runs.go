@@ -74,6 +74,6 @@ func (c *Client) Refusals(ctx context.Context, which wire.Page) (refusals []wire
 // Inbox returns a page of open human tasks.
 func (c *Client) Inbox(ctx context.Context, filter wire.InboxFilter) (items []wire.Item, next string, err error) {
 	items, err = collect(ctx, c, "", &protocol.Query{Inbox: &filter}, func(a *protocol.Answer) []wire.Item { return a.Items })
-	items, next = page(items, filter.Size(), wire.CompareItems, func(item wire.Item) string { return item.ID })
+	items, next = page(items, filter.Size(), protocol.CompareItems, func(item wire.Item) string { return item.ID })
 	return items, next, err
 }

@@ -45,7 +45,7 @@ func (c *Client) Run(ctx context.Context, start Start) (*wire.Run, error) {
 	return c.await(ctx, started.Run, ended)
 }
 
-type pendingStart = pending[wire.Start, protocol.Started]
+type pendingStart = pending[protocol.Start, protocol.Started]
 
 // start also returns the id that it proposed, under which ended hears of the run.
 func (c *Client) start(ctx context.Context, start Start, ended chan *wire.Run) (proposed string, _ Started, _ error) {
@@ -53,13 +53,18 @@ func (c *Client) start(ctx context.Context, start Start, ended chan *wire.Run) (
 	if err != nil {
 		return "", Started{}, err
 	}
-	request := wire.Start{
-		Flow: start.Flow, Version: start.Version, Input: input, Key: start.Key,
-		IdempotencyKey: value[string](ctx, idempotencyKey{}), Trace: value[string](ctx, traceKey{}), Actor: value[*wire.Actor](ctx, actorKey{}),
+	request := protocol.Start{Flow: start.Flow, Version: start.Version, Input: input, Key: start.Key}
+	if err := bindKey(ctx, "start", start.Flow, request); err != nil {
+		return "", Started{}, err
 	}
-	p := c.starts[protocol.FlowPartition(start.Flow)].add(ctx, len(input)+len(start.Key)+len(start.Flow), func() wire.Start {
+	request.IdempotencyKey = keyOf(ctx)
+	request.Trace = traceOf(ctx)
+	request.Actor = actorOf(ctx)
+	size := len(input) + len(start.Key) + len(start.Flow)
+	p := c.starts[protocol.FlowPartition(start.Flow)].add(ctx, size, func() protocol.Start {
 		// Ids that reach the log in rising order are known to be new without a read of the store.
-		if request.Run = protocol.NewRunID(start.Flow); ended != nil {
+		request.Run = protocol.NewRunID(start.Flow)
+		if ended != nil {
 			request.Watch = c.watchInbox
 			c.startWaiting(request.Run, ended)
 		}
@@ -67,7 +72,8 @@ func (c *Client) start(ctx context.Context, start Start, ended chan *wire.Run) (
 	})
 	switch {
 	case !p.answered():
-		err = errors.Join(wire.Errorf(wire.Unavailable, "the start was not answered in time, and may still take effect; repeat it with the same key"), ctx.Err())
+		const cause = "the start was not answered in time, and may still take effect; repeat it with the same key"
+		err = errors.Join(wire.Errorf(wire.Unavailable, cause), ctx.Err())
 	case p.err != nil:
 		err = p.err
 	case p.result.Error != nil:
@@ -79,7 +85,7 @@ func (c *Client) start(ctx context.Context, start Start, ended chan *wire.Run) (
 }
 
 func (c *Client) sendStarts(partition int, batch []*pendingStart) error {
-	starts := make([]wire.Start, len(batch))
+	starts := make([]protocol.Start, len(batch))
 	for i, p := range batch {
 		starts[i] = p.request
 	}

@@ -14,10 +14,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/braidflow/braid/definitions/load"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/internal/broker"
+	"github.com/braidflow/braid/runtime/internal/compile"
 	"github.com/braidflow/braid/runtime/internal/disk"
 	"github.com/braidflow/braid/runtime/internal/owner"
 	"github.com/braidflow/braid/runtime/internal/store"
@@ -108,7 +110,7 @@ func (e *Engine) schedule(ctx context.Context) error {
 	if c.Throwaway {
 		e.onClose(e.erase)
 	}
-	for _, next := range []func(context.Context) error{e.createStreams, e.pair} {
+	for _, next := range []func(context.Context) error{e.createStreams, e.pair, e.serveCompiler} {
 		if err := next(ctx); err != nil {
 			return err
 		}
@@ -138,6 +140,18 @@ func (e *Engine) schedule(ctx context.Context) error {
 			return fmt.Errorf("%s: %w", cmp.Or(e.supervisor.Trouble(), "the partitions were not ready in time"), ctx.Err())
 		}
 	}
+	return nil
+}
+
+func (e *Engine) serveCompiler(context.Context) error {
+	stop, err := compile.Serve(e.link, load.Flows, e.config.Logger)
+	if err != nil {
+		return err
+	}
+	e.onClose(func() error {
+		stop()
+		return nil
+	})
 	return nil
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/braidflow/braid/internal/expression/language"
 	"github.com/braidflow/braid/internal/jsonvalue"
 	"github.com/braidflow/braid/internal/names"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -73,7 +74,7 @@ func (f *file) refusal(keys map[string]*yaml.Node) *string {
 func (f *file) json(node *yaml.Node) wire.JSON { return must(jsonvalue.Encode(f.Data(node))) }
 
 func (f *file) start(input *yaml.Node, keys map[string]*yaml.Node) func(*play) error {
-	start := wire.Start{Flow: f.flows[0].ID, Input: f.json(input), Key: f.Text(keys["key"]), Actor: &wire.Actor{Name: f.Text(keys["user"])}}
+	start := protocol.Start{Flow: f.flows[0].ID, Input: f.json(input), Key: f.Text(keys["key"]), Actor: &wire.Actor{Name: f.Text(keys["user"])}}
 	return func(p *play) error {
 		_, err := p.StartWith(start)
 		return err

@@ -47,17 +47,17 @@ func (e *Engine) Start(flow string, input any) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return e.StartWith(wire.Start{Flow: flow, Input: data})
+	return e.StartWith(protocol.Start{Flow: flow, Input: data})
 }
 
 // StartWith is Start with a business key, a version or an initiator.
-func (e *Engine) StartWith(start wire.Start) (string, error) {
+func (e *Engine) StartWith(start protocol.Start) (string, error) {
 	partition := protocol.FlowPartition(start.Flow)
 	// Backoffs get their jitter from the id, so users' tests depend on how it is made.
 	var noise [4]byte
 	binary.BigEndian.PutUint32(noise[:], uint32(e.next())<<8)
 	start.Run = protocol.DerivedRunID(start.Flow, e.now, 0, noise)
-	reply, err := e.Append(partition, &protocol.Entry{Starts: []wire.Start{start}})
+	reply, err := e.Append(partition, &protocol.Entry{Starts: []protocol.Start{start}})
 	if err != nil {
 		return "", err
 	}
@@ -211,7 +211,7 @@ func (e *Engine) Inbox(filter wire.InboxFilter) (items []wire.Item) {
 	for n := range e.partitions {
 		items = append(items, must(e.Ask(n, &protocol.Query{Inbox: &filter})).Items...)
 	}
-	slices.SortFunc(items, wire.CompareItems)
+	slices.SortFunc(items, protocol.CompareItems)
 	return items
 }
 

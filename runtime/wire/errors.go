@@ -12,7 +12,9 @@ const (
 	Conflict  Code = "conflict"
 	Forbidden Code = "forbidden"
 	TooLarge  Code = "too_large"
-	// Busy means that the answer depends on work still running: send the same entry again.
+	// KeyReused means that an idempotency key was first used for a different request.
+	KeyReused Code = "key_reused"
+	// Busy means that the answer depends on work still running: ask again.
 	Busy Code = "busy"
 	// Unavailable means that a server is down, full or overloaded: try again later.
 	Unavailable Code = "unavailable"

@@ -10,22 +10,6 @@ type Actor struct {
 	Operator bool `json:"operator,omitempty"`
 }
 
-// Start asks for a run.
-type Start struct {
-	// Run is the new run's id, from NewRunID.
-	Run     string `json:"run"`
-	Flow    string `json:"flow"`
-	Version int    `json:"version,omitempty"`
-	Input   JSON   `json:"input,omitempty"`
-	// Key is the business key: a flow starts once for each.
-	Key            string `json:"key,omitempty"`
-	IdempotencyKey string `json:"idempotency_key,omitempty"`
-	Trace          string `json:"traceparent,omitempty"`
-	Actor          *Actor `json:"actor,omitempty"`
-	// Watch is an inbox that is told when the run ends.
-	Watch string `json:"watch,omitempty"`
-}
-
 // An Action is something that a person or program does to a run.
 type Action string
 

@@ -1,12 +1,7 @@
 // Package wire holds the values that Braid's clients and workers exchange with it: runs, tasks, filters and refusals.
 package wire
 
-import (
-	"cmp"
-	"strconv"
-	"strings"
-	"time"
-)
+import "time"
 
 // A Status is the state of a run or of a node.
 type Status string
@@ -162,18 +157,6 @@ type Item struct {
 	Data        JSON      `json:"data,omitempty"`
 	Created     time.Time `json:"created_at"`
 	Due         time.Time `json:"due_at,omitzero"`
-}
-
-// ParseItemID splits the id of a human task into its run and its number there.
-func ParseItemID(id string) (run string, number int, ok bool) {
-	run, digits, _ := strings.Cut(id, ".")
-	number, err := strconv.Atoi(digits)
-	return run, number, err == nil && number >= 0
-}
-
-// CompareItems orders an inbox: by run, oldest first, and then as the tasks were made.
-func CompareItems(a, b Item) int {
-	return cmp.Or(strings.Compare(a.Run, b.Run), len(a.ID)-len(b.ID), strings.Compare(a.ID, b.ID))
 }
 
 // A Field is one input of a flow or a form.

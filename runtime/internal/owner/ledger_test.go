@@ -21,7 +21,7 @@ func TestAMissingRecordIsAnErrorOfTheLedger(t *testing.T) {
 		w.deploy("f", []byte(`{flow: f, nodes: {a: {type: set, foreach: "${1..40}"}, b: {needs: a, type: unserved, foreach: [1]}}}`))
 		w.drain()
 		p := w.partitionOf("f")
-		w.send(p, &protocol.Entry{Starts: []wire.Start{{Run: w.runID("f"), Flow: "f"}}}, nil)
+		w.send(p, &protocol.Entry{Starts: []protocol.Start{{Run: w.runID("f"), Flow: "f"}}}, nil)
 		w.drain()
 
 		lost := slices.DeleteFunc(keysOf(p.store.contents().Put), func(key string) bool { return !strings.HasPrefix(key, prefix) })
@@ -39,7 +39,7 @@ func TestASlotThatItsRunHasLeftIsAnErrorOfTheLedger(t *testing.T) {
 	w.deploy("f", []byte(`{flow: f, concurrency: {limit: 2}, nodes: {a: {type: unserved}}}`))
 	w.drain()
 	p := w.partitionOf("f")
-	w.send(p, &protocol.Entry{Starts: []wire.Start{{Run: w.runID("f"), Flow: "f"}, {Run: w.runID("f"), Flow: "f"}, {Run: w.runID("f"), Flow: "f"}}}, nil)
+	w.send(p, &protocol.Entry{Starts: []protocol.Start{{Run: w.runID("f"), Flow: "f"}, {Run: w.runID("f"), Flow: "f"}, {Run: w.runID("f"), Flow: "f"}}}, nil)
 	w.drain()
 
 	// As before they were admitted, the holders are in the line too.

@@ -95,8 +95,8 @@ func (w *world) startRun() {
 			w.emit("go", fmt.Sprint("event", n), input)
 			continue
 		}
-		start := wire.Start{Run: w.runID("main"), Flow: "main", Input: wire.JSON(input), Key: fmt.Sprint("key", n)}
-		w.send(w.partitionOf("main"), &protocol.Entry{Starts: []wire.Start{start}}, func(reply *protocol.Reply) {
+		start := protocol.Start{Run: w.runID("main"), Flow: "main", Input: wire.JSON(input), Key: fmt.Sprint("key", n)}
+		w.send(w.partitionOf("main"), &protocol.Entry{Starts: []protocol.Start{start}}, func(reply *protocol.Reply) {
 			started := reply.Starts[0]
 			if started.Error != nil {
 				expect(w.operated && strings.Contains(started.Error.Message, "disabled"), "%v", started.Error)
@@ -115,7 +115,7 @@ func (w *world) act() {
 	case w.wanted < 2 || roll == 0 && w.wanted < 5:
 		w.startRun()
 	case roll == 1 && w.other != "":
-		w.send(w.partitionOf(w.other), &protocol.Entry{Starts: []wire.Start{{Run: w.runID(w.other), Flow: w.other, Input: wire.JSON(`{"n":0}`)}}}, nil)
+		w.send(w.partitionOf(w.other), &protocol.Entry{Starts: []protocol.Start{{Run: w.runID(w.other), Flow: w.other, Input: wire.JSON(`{"n":0}`)}}}, nil)
 	case len(w.runs) == 0:
 	case roll >= 6 && w.operated:
 		// The first runs are mostly those of the main flow, which has the most to repair.

@@ -22,7 +22,7 @@ func (m *Memo) Answers(request string) bool { return m.Request == "" || m.Reques
 // Reused is the reply to an entry whose id was first given to another request.
 func Reused() *protocol.Reply {
 	const message = "the idempotency key was already used for a different request; give each request its own"
-	return &protocol.Reply{Error: wire.Errorf(wire.Conflict, message)}
+	return &protocol.Reply{Error: wire.Errorf(wire.KeyReused, message)}
 }
 
 // Receipt returns the reply to a repeated entry, or nil for a new one.

@@ -18,7 +18,7 @@ import (
 )
 
 type Origin struct {
-	wire.Start
+	protocol.Start
 	// Aliases are those that the run gets besides its keys'.
 	Aliases []string
 	// First replaces the flow's first nodes.
@@ -46,7 +46,7 @@ func New(partition int, current *turn.Turn, flows *catalog.Catalog, table *runs.
 }
 
 // Aliases appends those that a start's keys stand for.
-func Aliases(aliases []string, start *wire.Start) []string {
+func Aliases(aliases []string, start *protocol.Start) []string {
 	if start.Key != "" {
 		aliases = append(aliases, runs.BusinessAlias(start.Flow, start.Key))
 	}
@@ -61,7 +61,7 @@ func refusal(code wire.Code, format string, args ...any) protocol.Started {
 }
 
 // Request is Start for a caller, who has chosen the run's id.
-func (s *Starter) Request(start wire.Start) protocol.Started {
+func (s *Starter) Request(start protocol.Start) protocol.Started {
 	partition, named := protocol.RunPartition(start.Run)
 	if !named || partition != s.partition || len(start.Run) != protocol.RunIDLength || uuid.Validate(start.Run) != nil {
 		return refusal(wire.Invalid, "%.80q is not a run id for partition %d", start.Run, s.partition)

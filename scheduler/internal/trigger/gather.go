@@ -12,7 +12,7 @@ import (
 	"github.com/braidflow/braid/definitions/plan"
 	"github.com/braidflow/braid/internal/expression"
 	"github.com/braidflow/braid/internal/jsonvalue"
-	"github.com/braidflow/braid/runtime/wire"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/scheduler/internal/key"
 	"github.com/braidflow/braid/scheduler/internal/run"
 	"github.com/braidflow/braid/scheduler/internal/start"
@@ -170,7 +170,7 @@ func (t *Triggers) release(name string, g *gather, version int, cause error) {
 	events, isSet := t.take(name, g), g.Names != nil
 	last := events[len(events)-1]
 	input, err := inputOf(events, isSet)
-	origin := &start.Origin{Start: wire.Start{Flow: g.Flow, Version: version, Input: input, Key: last.Key, Trace: last.Trace}}
+	origin := &start.Origin{Start: protocol.Start{Flow: g.Flow, Version: version, Input: input, Key: last.Key, Trace: last.Trace}}
 	if !isSet {
 		origin.Gather = name
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/braidflow/braid/internal/expression/language"
 	"github.com/braidflow/braid/internal/names"
 	"github.com/braidflow/braid/internal/protocol"
-	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler/internal/catalog"
 	"github.com/braidflow/braid/scheduler/internal/ids"
 	"github.com/braidflow/braid/scheduler/internal/refusal"
@@ -111,7 +110,7 @@ func (t *Triggers) fire(f *firing) (taken bool, err error) {
 		input = event.Data
 	}
 	origin := &start.Origin{First: trigger.Start, Event: event}
-	origin.Start = wire.Start{Flow: f.flow.ID, Version: f.version, Input: input, Key: businessKey, Trace: event.Trace}
+	origin.Start = protocol.Start{Flow: f.flow.ID, Version: f.version, Input: input, Key: businessKey, Trace: event.Trace}
 	if alias != "" {
 		origin.Aliases = []string{alias}
 	}

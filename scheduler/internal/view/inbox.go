@@ -3,6 +3,7 @@ package view
 import (
 	"slices"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler/internal/key"
 	"github.com/braidflow/braid/scheduler/internal/node/human"
@@ -26,7 +27,7 @@ func Inbox(index *state.State, table *runs.Table, filter *wire.InboxFilter) (ite
 		lists = []string{human.Everyone}
 	}
 	var cursor string
-	if id, step, ok := wire.ParseItemID(filter.Cursor); ok {
+	if id, step, ok := protocol.ParseItemID(filter.Cursor); ok {
 		cursor = key.Step(id, step)
 	}
 	for _, list := range lists {
@@ -43,7 +44,7 @@ func Inbox(index *state.State, table *runs.Table, filter *wire.InboxFilter) (ite
 			}
 		}
 	}
-	slices.SortFunc(items, wire.CompareItems)
+	slices.SortFunc(items, protocol.CompareItems)
 	items = slices.CompactFunc(items, func(a, b wire.Item) bool { return a.ID == b.ID })
 	return items[:min(len(items), filter.Size())]
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/braidflow/braid/definitions/plan"
 	"github.com/braidflow/braid/internal/jsonvalue"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler/internal/record"
 	"github.com/braidflow/braid/scheduler/internal/repair"
@@ -48,7 +49,7 @@ func overrules(actor *wire.Actor, action wire.Action) bool {
 }
 
 func openTask(r *run.Run, id string) (*run.Step, *wire.Error) {
-	_, index, ok := wire.ParseItemID(id)
+	_, index, ok := protocol.ParseItemID(id)
 	if !ok || index >= r.Body.Steps || taskOf(r.Peek(index)) == nil {
 		return nil, wire.Errorf(wire.NotFound, "there is no human task %.80q", id)
 	}

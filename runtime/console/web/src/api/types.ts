@@ -56,7 +56,7 @@ export interface Items {
   failed: number;
 }
 
-export interface Happening {
+export interface HistoryEvent {
   time: string;
   type: string;
   node?: string;
@@ -169,7 +169,7 @@ export interface FlowSummary {
 
 export interface Flow extends FlowSummary {
   live: number;
-  changes?: Happening[];
+  changes?: HistoryEvent[];
   source?: string;
   graph?: Graph;
 }

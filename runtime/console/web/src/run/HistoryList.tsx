@@ -1,5 +1,5 @@
 import { Braces, Dot } from "lucide-react";
-import type { Happening } from "../api/types";
+import type { HistoryEvent } from "../api/types";
 import { exactTime, fullTime } from "../lib/time";
 import { DialogButton } from "../ui/Action";
 import { Button } from "../ui/Button";
@@ -32,7 +32,7 @@ export function HistoryList({ history, onSelect, onMore }: Props) {
   );
 }
 
-function Line({ event, onSelect }: { event: Happening } & Pick<Props, "onSelect">) {
+function Line({ event, onSelect }: { event: HistoryEvent } & Pick<Props, "onSelect">) {
   const status = statusIn(event);
   const { time, node, error, detail, worker } = event;
   return (
@@ -62,7 +62,7 @@ function Line({ event, onSelect }: { event: Happening } & Pick<Props, "onSelect"
   );
 }
 
-function Details({ event, onClose }: { event: Happening; onClose: () => void }) {
+function Details({ event, onClose }: { event: HistoryEvent; onClose: () => void }) {
   return (
     <Dialog title={describe(event)} onClose={onClose}>
       <div className="dialog-body stack">

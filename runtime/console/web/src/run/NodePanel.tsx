@@ -2,7 +2,7 @@ import { useState } from "react";
 import { Link } from "wouter";
 import { withParams } from "../api/http";
 import { own } from "../api/json";
-import type { Explanation, GraphNode, Happening, Run, RunNode } from "../api/types";
+import type { Explanation, GraphNode, HistoryEvent, Run, RunNode } from "../api/types";
 import { NodeHeading } from "../graph/NodeHeading";
 import { RunTask } from "../inbox/RunTask";
 import { count, shortID } from "../lib/format";
@@ -27,7 +27,7 @@ interface Props {
   state?: RunNode;
   explanation?: Explanation;
   /** The events so far, while the run is replayed. */
-  past?: Happening[];
+  past?: HistoryEvent[];
   onClose: () => void;
 }
 

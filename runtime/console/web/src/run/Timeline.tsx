@@ -1,6 +1,6 @@
 import { ChartGantt, Flame } from "lucide-react";
 import { useMemo } from "react";
-import type { Happening, Run } from "../api/types";
+import type { HistoryEvent, Run } from "../api/types";
 import { duration, instant, second, useNow } from "../lib/time";
 import { useParam } from "../lib/url";
 import { Rows } from "../ui/Rows";
@@ -12,7 +12,7 @@ import type { Nodes } from "./replay";
 interface Props {
   run: Run;
   nodes: Nodes;
-  events?: Happening[];
+  events?: HistoryEvent[];
   critical?: string[];
   selected: string;
   onSelect: (node: string) => void;

@@ -1,16 +1,16 @@
-import type { Happening, Status } from "../api/types";
+import type { HistoryEvent, Status } from "../api/types";
 import { statusIn } from "./replay";
 
 /** One try at a node, or at one of its items. */
 export interface Attempt {
   id: string;
   status: Status;
-  began: Happening;
-  ended?: Happening;
+  began: HistoryEvent;
+  ended?: HistoryEvent;
 }
 
 /** Pairs the start of each attempt with its end. */
-export function attemptsIn(events: Happening[]): Attempt[] {
+export function attemptsIn(events: HistoryEvent[]): Attempt[] {
   const attempts = new Map<string, Attempt>();
   for (const event of events) {
     const status = statusIn(event);

@@ -1,4 +1,4 @@
-import type { Happening } from "../api/types";
+import type { HistoryEvent } from "../api/types";
 import { sentence } from "../lib/format";
 
 const phrases = new Map([
@@ -23,11 +23,11 @@ const phrases = new Map([
 ]);
 
 /** What happened, in a few words. */
-export function describe({ type, attempt, actor }: Happening): string {
+export function describe({ type, attempt, actor }: HistoryEvent): string {
   const tried = attempt ? `Attempt ${attempt} ` : "";
   const phrase = type.replace("attempt.running", "attempt.started").replace("attempt.", tried).replace("node.", "");
   return (phrases.get(type) ?? sentence(phrase.replace(".", " "))) + (actor ? ` by ${actor}` : "");
 }
 
-export const subjectOf = ({ node = "", item }: Pick<Happening, "node" | "item">) =>
+export const subjectOf = ({ node = "", item }: Pick<HistoryEvent, "node" | "item">) =>
   item === undefined ? node : `${node}[${item}]`;

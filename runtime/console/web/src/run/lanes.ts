@@ -1,4 +1,4 @@
-import { hasEnded, type Happening, type Status } from "../api/types";
+import { hasEnded, type HistoryEvent, type Status } from "../api/types";
 import { sum } from "../lib/format";
 import { instant } from "../lib/time";
 import { attemptsIn } from "./attempts";
@@ -22,7 +22,7 @@ export interface Lane {
 }
 
 /** The lanes of the nodes that have begun, in that order. Whatever is still open lasts until `now`. */
-export function lanesOf(nodes: Nodes, events: Happening[], now: number): Lane[] {
+export function lanesOf(nodes: Nodes, events: HistoryEvent[], now: number): Lane[] {
   const attempts = Map.groupBy(attemptsIn(events), (attempt) => attempt.began.node);
   const lanes = [...nodes].flatMap(([id, { status, queued_at, started_at, ended_at }]): Lane[] => {
     if (!queued_at) return [];

@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { get, path } from "../api/http";
-import { hasEnded, isOver, type Explanation, type Happening, type Run } from "../api/types";
+import { hasEnded, isOver, type Explanation, type HistoryEvent, type Run } from "../api/types";
 import { second } from "../lib/time";
 
 export const historyPage = 1000;
@@ -23,17 +23,17 @@ export const useExplanation = (run: Run) =>
   });
 
 export interface History {
-  events: Happening[];
+  events: HistoryEvent[];
   /** Whether later events were left unread. */
   more: boolean;
 }
 
 async function readHistory(run: string, limit: number, node?: string): Promise<History> {
-  const events: Happening[] = [];
+  const events: HistoryEvent[] = [];
   let cursor: string | undefined;
   do {
     const params = { node, cursor, limit: Math.min(limit - events.length, historyPage) };
-    const page = await get<{ events: Happening[]; next?: string }>(path`/runs/${run}/history`, params);
+    const page = await get<{ events: HistoryEvent[]; next?: string }>(path`/runs/${run}/history`, params);
     events.push(...page.events);
     cursor = page.next;
   } while (cursor && events.length < limit);

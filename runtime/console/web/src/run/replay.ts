@@ -1,10 +1,10 @@
 import { own } from "../api/json";
-import { statuses, type Graph, type Happening, type Run, type RunNode, type Status } from "../api/types";
+import { statuses, type Graph, type HistoryEvent, type Run, type RunNode, type Status } from "../api/types";
 
 export type Nodes = Map<string, RunNode>;
 
 /** The status in a type such as "node.failed". Other types name what someone did. */
-export function statusIn({ type }: Happening): Status | undefined {
+export function statusIn({ type }: HistoryEvent): Status | undefined {
   return statuses.find((status) => type.endsWith(`.${status}`));
 }
 
@@ -18,7 +18,7 @@ function downstream({ edges }: Graph, start: string): Set<string> {
 }
 
 /** The nodes of a run as they stood after these events. */
-export function replay(run: Run, graph: Graph, events: Happening[]): Nodes {
+export function replay(run: Run, graph: Graph, events: HistoryEvent[]): Nodes {
   const nodes: Nodes = new Map();
   const containers = new Set(graph.nodes.flatMap((node) => [node.parent, node.foreach ? node.id : undefined]));
   const items = new Map<string, Map<number, Status | undefined>>();
@@ -59,4 +59,5 @@ export function replay(run: Run, graph: Graph, events: Happening[]): Nodes {
 }
 
 /** A failure that was retried since has its error as a detail. */
-export const errorOf = (event: Happening) => event.error ?? (event.type.endsWith(".failed") ? event.detail : undefined);
+export const errorOf = (event: HistoryEvent) =>
+  event.error ?? (event.type.endsWith(".failed") ? event.detail : undefined);
