@@ -4,6 +4,7 @@ import (
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler/internal/catalog"
+	"github.com/braidflow/braid/scheduler/internal/exchange"
 	"github.com/braidflow/braid/scheduler/internal/memo"
 	"github.com/braidflow/braid/scheduler/internal/start"
 	"github.com/braidflow/braid/scheduler/internal/turn"
@@ -144,6 +145,7 @@ func (c *Core) prefetch(batch []Logged) {
 		}
 		if entry.Exchange != nil {
 			keys = c.reportedRuns(keys, entry.Exchange.Reports)
+			keys = exchange.FetchKeys(keys, entry.Exchange)
 			reports += len(entry.Exchange.Reports)
 		}
 	}

@@ -68,6 +68,8 @@ func (c *Core) ask(query *protocol.Query, served Served, answer *protocol.Answer
 		if priority, waiting := lines.MostUrgent(); waiting {
 			answer.Backlog = &priority
 		}
+	case query.Pin != "":
+		answer.Pin = c.desk.Pin(query.Pin)
 	case query.Secrets != "":
 		answer.Secrets, answer.Error = c.desk.Secrets(query.Secrets)
 	default:

@@ -5,6 +5,9 @@ import "github.com/braidflow/braid/runtime/wire"
 // NoRef is the queue of the tasks whose node has no ref.
 const NoRef = "_"
 
+// NoReason is the error of an attempt that was failed without one.
+const NoReason = "the worker gave no reason"
+
 // A Priority orders the tasks that wait for the same workers.
 type Priority int
 
@@ -26,6 +29,8 @@ type Exchange struct {
 	// Renew holds the tokens of tasks that are still running.
 	Renew  []string `json:"renew,omitempty"`
 	Claims []Claim  `json:"claims,omitempty"`
+	// Pins are proposals. Of those for one key and round, the first stands.
+	Pins []Pin `json:"pins,omitempty"`
 }
 
 // A Claim asks for leases on up to Max ready tasks.
@@ -35,7 +40,23 @@ type Claim struct {
 	Refs    []string `json:"refs,omitempty"`
 	Max     int      `json:"max"`
 	LeaseMS int64    `json:"lease_ms,omitempty"`
+	// Key and Round, if set, are those of a Pin. The claim then has a receipt of its own, which any entry can repeat.
+	Key   string `json:"key,omitempty"`
+	Round uint64 `json:"round,omitempty"`
 }
+
+// A Pin says from which partition a fetch with an idempotency key claims. A receipt gives a repeated claim the same
+// leases, but only within one partition, so the copies of a fetch first agree on that partition through a pin.
+// If the claim there holds no lease, they go on to the next round, with a new pin.
+type Pin struct {
+	Key string `json:"key"`
+	// Round counts from 1.
+	Round     uint64 `json:"round"`
+	Partition int    `json:"partition"`
+}
+
+// PinPartition is the partition that keeps a key's pin.
+func PinPartition(key string) int { return FlowPartition(key) }
 
 // Exchanged answers an Exchange.
 type Exchanged struct {
@@ -44,6 +65,10 @@ type Exchanged struct {
 	Refused map[string]*wire.Error `json:"refused,omitempty"`
 	// Backlog has, for each claimed type with tasks left, the highest priority among them.
 	Backlog map[string]Priority `json:"backlog,omitempty"`
+	// Counts says how many of Tasks, in order, went to each claim with a key.
+	Counts []int `json:"counts,omitempty"`
+	// Pins has, for each that was proposed, the one that stands.
+	Pins []Pin `json:"pins,omitempty"`
 }
 
 // A ReadyTask announces a task that waits for a claim.

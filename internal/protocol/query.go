@@ -25,6 +25,8 @@ type Query struct {
 	Stats *int `json:"stats,omitempty"`
 	// Backlog asks whether a claim would find tasks.
 	Backlog *Claim `json:"backlog,omitempty"`
+	// Pin is a key, and asks for its latest pin.
+	Pin string `json:"pin,omitempty"`
 	// Secrets is a task's token, and asks which secrets the task uses.
 	Secrets string `json:"secrets,omitempty"`
 	// Streams is a flow's id, and asks from which streams of the user's it has yet to get events.
@@ -54,6 +56,7 @@ type Answer struct {
 	Streams []string      `json:"streams,omitempty"`
 	// Backlog is the highest priority among the tasks that wait, if any do.
 	Backlog *Priority `json:"backlog,omitempty"`
+	Pin     *Pin      `json:"pin,omitempty"`
 	// Routed is left out by a partition that takes no events.
 	Routed *uint64 `json:"routed,omitempty"`
 	// Seen is like Routed, but also counts the events that no flow wanted, which are logged only now and then.

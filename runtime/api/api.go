@@ -55,7 +55,6 @@ type Server struct {
 	huma   huma.API
 
 	requests, bodyBytes, compilers *semaphore.Weighted
-	fetches                        *recentFetches
 
 	draining context.Context
 	drain    context.CancelFunc
@@ -76,7 +75,7 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{
-		config: config, client: config.Client, gate: gate, mux: http.NewServeMux(), fetches: newRecentFetches(),
+		config: config, client: config.Client, gate: gate, mux: http.NewServeMux(),
 		requests:  semaphore.NewWeighted(int64(config.MaxRequests)),
 		bodyBytes: semaphore.NewWeighted(maxBodyBytes),
 		compilers: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),

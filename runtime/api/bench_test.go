@@ -1,6 +1,8 @@
 package api_test
 
 import (
+	"crypto/rand"
+	"fmt"
 	"net/http"
 	"runtime"
 	"strings"
@@ -67,8 +69,11 @@ func BenchmarkEvent(b *testing.B) {
 
 // BenchmarkWorkers times the fetch and completion of tasks that are already waiting.
 func BenchmarkWorkers(b *testing.B) {
-	for _, most := range []string{"1", "20"} {
-		b.Run("max="+most, func(b *testing.B) {
+	for _, c := range []struct {
+		most  string
+		keyed bool
+	}{{"1", false}, {"20", false}, {"1", true}, {"20", true}} {
+		b.Run(fmt.Sprintf("max=%s/keyed=%t", c.most, c.keyed), func(b *testing.B) {
 			s := open(b, api.Config{}, jobFlow)
 			var group sync.WaitGroup
 			var started atomic.Int64
@@ -83,7 +88,7 @@ func BenchmarkWorkers(b *testing.B) {
 			b.ReportAllocs()
 			b.ResetTimer()
 			for range callers {
-				group.Go(func() { s.workUntilIdle(`{"type": "job", "max": ` + most + `}`) })
+				group.Go(func() { s.workUntilIdle(`{"type": "job", "max": `+c.most+`}`, c.keyed) })
 			}
 			group.Wait()
 			s.completed(b.N)()
@@ -92,9 +97,13 @@ func BenchmarkWorkers(b *testing.B) {
 	}
 }
 
-func (s site) workUntilIdle(fetch string) {
+func (s site) workUntilIdle(fetch string, keyed bool) {
 	for tasks := []wire.Task{{}}; len(tasks) > 0; {
-		tasks = s.post("/v1/tasks/fetch", fetch).tasks()
+		caller := s
+		if keyed {
+			caller = s.with("Idempotency-Key", rand.Text())
+		}
+		tasks = caller.post("/v1/tasks/fetch", fetch).tasks()
 		for _, task := range tasks {
 			assert.Equal(s.t, 200, s.report("complete", task, `, "output": 1`).status)
 		}

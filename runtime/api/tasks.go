@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/secrets"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/wire"
@@ -39,41 +40,62 @@ func (s *Server) fetch(c *call, _ *none, body fetch) (*fetched, error) {
 		return nil, invalid("max must not be negative")
 	}
 	request := client.Fetch{
-		Type: body.Type, Ref: body.Ref, Max: min(body.Max, maxFetch), Wait: body.Wait.length, Lease: body.Lease.length,
-		Worker: body.Worker, Stop: s.draining.Done(),
+		Type:           body.Type,
+		Ref:            body.Ref,
+		Max:            min(body.Max, maxFetch),
+		Wait:           body.Wait.length,
+		Lease:          body.Lease.length,
+		Worker:         workerName(c, body.Worker),
+		IdempotencyKey: c.request.Header.Get("Idempotency-Key"),
+		Stop:           s.draining.Done(),
 	}
-	if c.token != nil && body.Worker != "" {
-		request.Worker = c.token.Name + "/" + body.Worker
-	} else if c.token != nil {
-		request.Worker = c.token.Name
-	}
-	tasks, err := s.fetches.once(c, request, func() ([]wire.Task, error) { return s.handOver(c, request) })
-	return &fetched{tasks}, err
-}
-
-// handOver leases tasks and fills in their secrets. One whose secret is missing fails, as it would in any worker.
-func (s *Server) handOver(ctx context.Context, request client.Fetch) ([]wire.Task, error) {
-	for deadline := time.Now().Add(request.Wait); ; request.Wait = time.Until(deadline) {
-		leased, err := s.client.Fetch(ctx, request)
+	deadline := time.Now().Add(request.Wait)
+	for {
+		leased, err := s.client.Fetch(c, request)
 		if err != nil {
 			return nil, err
 		}
-		ready := leased[:0]
-		for _, task := range leased {
-			if err := secrets.Fill(&task); err != nil {
-				permanent := !errors.Is(err, secrets.ErrMissing)
-				_ = s.client.Fail(ctx, task.Token, secrets.Redact(err.Error()), permanent) // otherwise its lease runs out
-				continue
-			}
-			if task.With == nil {
-				task.With = wire.JSON("{}")
-			}
-			ready = append(ready, task)
-		}
+		ready, err := s.fillSecrets(c, leased)
 		if len(ready) > 0 || len(leased) == 0 {
-			return ready, nil
+			return &fetched{ready}, nil
 		}
+		if err != nil {
+			return nil, err
+		}
+		request.Wait = time.Until(deadline)
 	}
+}
+
+// workerName begins with the name of the caller's access token, so that none can pass for another.
+func workerName(c *call, given string) string {
+	switch {
+	case c.token == nil:
+		return given
+	case given == "":
+		return c.token.Name
+	}
+	return c.token.Name + "/" + given
+}
+
+// fillSecrets returns the tasks whose secrets it could fill in. The others fail, as they would in any worker.
+// If that cannot be reported it returns the error too, and their leases run out.
+func (s *Server) fillSecrets(ctx context.Context, leased []wire.Task) (ready []wire.Task, unreported error) {
+	ready = make([]wire.Task, 0, len(leased))
+	for _, task := range leased {
+		if cause := secrets.Fill(&task); cause != nil {
+			permanent := !errors.Is(cause, secrets.ErrMissing)
+			err := s.client.Fail(ctx, task.Token, secrets.Redact(cause.Error()), permanent)
+			if err != nil && !errors.Is(err, wire.Conflict) {
+				unreported = err
+			}
+			continue
+		}
+		if task.With == nil {
+			task.With = wire.JSON("{}")
+		}
+		ready = append(ready, task)
+	}
+	return ready, unreported
 }
 
 type completion struct {
@@ -114,8 +136,11 @@ func (s *Server) complete(c *call, _ *none, body completion) (*stored, error) {
 func (s *Server) fail(c *call, _ *none, body failure) (*stored, error) {
 	return onTask(c, body.Token, func(token string) error {
 		return s.client.Report(c, wire.Report{
-			Token: token, Error: secrets.Redact(cmp.Or(body.Error, body.Code, client.NoReason)), Code: secrets.Redact(body.Code),
-			Permanent: body.Permanent, RetryAfterMS: body.RetryAfter.length.Milliseconds(),
+			Token:        token,
+			Error:        secrets.Redact(cmp.Or(body.Error, body.Code, protocol.NoReason)),
+			Code:         secrets.Redact(body.Code),
+			Permanent:    body.Permanent,
+			RetryAfterMS: body.RetryAfter.length.Milliseconds(),
 		})
 	})
 }
@@ -125,7 +150,8 @@ func (s *Server) heartbeat(c *call, _ *none, body heartbeat) (*stored, error) {
 }
 
 func onTask(c *call, token string, tell func(token string) error) (*stored, error) {
-	if token = cmp.Or(token, c.request.Header.Get("Braid-Task-Token")); token == "" {
+	token = cmp.Or(token, c.request.Header.Get("Braid-Task-Token"))
+	if token == "" {
 		return nil, invalid(`give the task's token as "token" in the body, or in the header Braid-Task-Token`)
 	}
 	return &stored{OK: true}, tell(token)

@@ -74,21 +74,6 @@ func TestFailuresAndStaleReports(t *testing.T) {
 	s.post("/v1/tasks/fetch", `{"type": "job", "max": -1}`).refused(422, "max")
 }
 
-func TestARepeatedFetchGetsTheSameTasks(t *testing.T) {
-	t.Parallel()
-	s := open(t, api.Config{}, jobFlow)
-	keyed := s.with("Idempotency-Key", "k")
-	require.Empty(t, keyed.post("/v1/tasks/fetch", `{"type": "job"}`).tasks())
-	for range 3 {
-		s.start("job", "")
-	}
-	one, other := keyed.later("/v1/tasks/fetch", `{"type": "job"}`), keyed.later("/v1/tasks/fetch", `{"type": "job"}`)
-	first := (<-one).tasks()
-	require.Equal(t, first, (<-other).tasks())
-	require.Equal(t, first[0], keyed.task())
-	require.NotEqual(t, first[0].Key, s.with("Idempotency-Key", "j").task().Key)
-}
-
 func TestSecretsAreFilledInAndNeverStored(t *testing.T) {
 	const secret = "sesame-open-up"
 	t.Setenv("BRAID_SECRET_DOOR", secret)

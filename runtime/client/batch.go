@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"slices"
 	"sync"
 )
 
@@ -40,11 +39,21 @@ func (b *batcher[Request, Result]) add(ctx context.Context, bytes int, request f
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	p := &pending[Request, Result]{request: request(), bytes: bytes, ctx: ctx, done: make(chan struct{})}
-	if b.waiting = append(b.waiting, p); b.inFlight < batchesInFlight {
+	b.waiting = append(b.waiting, p)
+	if b.inFlight < batchesInFlight {
 		b.inFlight++
 		go b.drain()
 	}
 	return p
+}
+
+// do adds a small request, and waits for its result.
+func (b *batcher[Request, Result]) do(ctx context.Context, request Request) (result Result, err error) {
+	p := b.add(ctx, 0, func() Request { return request })
+	if !p.answered() {
+		return result, ctx.Err()
+	}
+	return p.result, p.err
 }
 
 func (b *batcher[Request, Result]) drain() {
@@ -57,6 +66,7 @@ func (b *batcher[Request, Result]) drain() {
 	}
 }
 
+// take removes the next batch from those that wait. If there is none, the caller is no longer in flight.
 func (b *batcher[Request, Result]) take() (batch []*pending[Request, Result]) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
@@ -68,15 +78,20 @@ func (b *batcher[Request, Result]) take() (batch []*pending[Request, Result]) {
 			next.err = next.ctx.Err()
 			close(next.done)
 		case batch == nil || b.joins == nil || b.joins(batch, &next.request):
-			batch, bytes = append(batch, next), bytes+next.bytes
+			batch = append(batch, next)
+			bytes += next.bytes
 		default:
 			later = append(later, next)
 		}
 	}
+	// Those that go later move up to just before the ones that were not seen.
 	gone := seen - len(later)
 	clear(b.waiting[:gone])
-	if b.waiting = slices.Replace(b.waiting[gone:], 0, len(later), later...); batch == nil {
-		b.waiting, b.inFlight = nil, b.inFlight-1
+	b.waiting = b.waiting[gone:]
+	copy(b.waiting, later)
+	if batch == nil {
+		b.waiting = nil
+		b.inFlight--
 	}
 	return batch
 }

@@ -11,13 +11,11 @@ import (
 	"github.com/braidflow/braid/runtime/wire"
 )
 
-// NoReason is the error of an attempt that was failed without one.
-const NoReason = "the worker gave no reason"
-
 // maxToken is well over the length of a real one.
 const maxToken = 200
 
-// Complete ends an attempt with an output. A repeat is harmless; wire.Conflict means that the attempt was superseded or cancelled.
+// Complete ends an attempt with an output.
+// A repeat is harmless; wire.Conflict means that the attempt was superseded or cancelled.
 func (c *Client) Complete(ctx context.Context, token string, output any) error {
 	encoded, err := encode("the output", output)
 	if err != nil {
@@ -28,14 +26,16 @@ func (c *Client) Complete(ctx context.Context, token string, output any) error {
 
 // Fail ends an attempt with an error. A permanent one is not retried.
 func (c *Client) Fail(ctx context.Context, token, reason string, permanent bool) error {
-	return c.Report(ctx, wire.Report{Token: token, Error: cmp.Or(reason, NoReason), Permanent: permanent})
+	return c.Report(ctx, wire.Report{Token: token, Error: cmp.Or(reason, protocol.NoReason), Permanent: permanent})
 }
 
 // Report is Complete and Fail in full.
-func (c *Client) Report(ctx context.Context, report wire.Report) (err error) {
-	if report.Output, err = encode("the output", report.Output); err != nil {
+func (c *Client) Report(ctx context.Context, report wire.Report) error {
+	output, err := encode("the output", report.Output)
+	if err != nil {
 		return err
 	}
+	report.Output = output
 	return c.tell(ctx, message{Report: report})
 }
 
@@ -57,9 +57,12 @@ func (c *Client) tell(ctx context.Context, m message) error {
 	if !ok || len(m.Token) > maxToken {
 		return wire.Errorf(wire.NotFound, "no task has this token")
 	}
-	switch p := c.reports[partition].add(ctx, len(m.Output)+len(m.Error)+len(m.Code), func() message { return m }); {
+	size := len(m.Output) + len(m.Error) + len(m.Code)
+	p := c.reports[partition].add(ctx, size, func() message { return m })
+	switch {
 	case !p.answered():
-		return errors.Join(wire.Errorf(wire.Unavailable, "the report was not answered in time, and may still take effect; repeat it"), ctx.Err())
+		const late = "the report was not answered in time, and may still take effect; repeat it"
+		return errors.Join(wire.Errorf(wire.Unavailable, late), ctx.Err())
 	case p.result != nil:
 		return p.result
 	default:

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// receiptLife is how long a repeat of a worker's latest exchange gets the same leases.
+	// receiptLife is how long a repeat of a worker's latest exchange, or of a fetch, gets the same leases.
 	receiptLife = 10 * time.Minute
 	// request is what an exchange's receipt answers.
 	request = "exchange"
@@ -79,7 +79,14 @@ func (d *Desk) serve(exchange *protocol.Exchange) (*protocol.Exchanged, *memo.Me
 
 	g := d.newGrant(exchange, answer)
 	for i := range exchange.Claims {
-		g.claim(&exchange.Claims[i], exchange.Claims[i].Max)
+		if claim := &exchange.Claims[i]; claim.Key != "" {
+			g.claimOnce(claim)
+		} else {
+			g.claim(claim, claim.Max)
+		}
+	}
+	for _, pin := range exchange.Pins {
+		answer.Pins = append(answer.Pins, d.propose(pin))
 	}
 	receipt.Grants = g.attempts
 	return answer, receipt
@@ -92,19 +99,7 @@ func (d *Desk) repeat(exchange *protocol.Exchange, receipt *memo.Memo) *protocol
 		_ = protocol.Unmarshal(receipt.Data, answer) // written by serve
 	}
 	g := d.newGrant(exchange, answer)
-	for _, attempt := range receipt.Grants {
-		r := d.runs.Get(attempt.Run)
-		if r == nil {
-			continue
-		}
-		s := r.Peek(attempt.Step)
-		stands := s.State == record.Leased && s.Attempt == attempt.N && s.Worker == g.worker
-		// After a migration, the task could not be written as it was. Its lease is left to run out.
-		if stands && !s.Has(record.Migrated) {
-			d.runs.Change(r, func() { r.Renew(r.Edit(s.Index)) })
-			g.add(r, s)
-		}
-	}
+	g.again(receipt.Grants)
 	for i := range exchange.Claims {
 		g.claim(&exchange.Claims[i], 0)
 	}

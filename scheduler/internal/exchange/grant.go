@@ -58,6 +58,23 @@ func (g *grant) claim(claim *protocol.Claim, count int) {
 	}
 }
 
+// again renews and adds those of earlier leases that still stand.
+func (g *grant) again(attempts []record.Place) {
+	for _, attempt := range attempts {
+		r := g.runs.Get(attempt.Run)
+		if r == nil {
+			continue
+		}
+		s := r.Peek(attempt.Step)
+		stands := s.State == record.Leased && s.Attempt == attempt.N && s.Worker == g.worker
+		// After a migration, the task could not be written as it was. Its lease is left to run out.
+		if stands && !s.Has(record.Migrated) {
+			g.runs.Change(r, func() { r.Renew(r.Edit(s.Index)) })
+			g.add(r, s)
+		}
+	}
+}
+
 func (g *grant) add(r *run.Run, s *run.Step) {
 	attempt, task := record.Place{Run: r.ID, Step: s.Index, N: s.Attempt}, r.Task(s)
 	task.Token = g.ids.Token(attempt)
