@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/rawlog"
 	"github.com/braidflow/braid/runtime/flowtest"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -34,7 +35,7 @@ func (m *manual) deploy(node string) {
 }
 
 func (m *manual) exchange(id string, request protocol.Exchange) *protocol.Exchanged {
-	reply, err := m.Append(protocol.FlowPartition("f"), &protocol.Entry{ID: id, Exchange: &request})
+	reply, err := rawlog.Of(m.Engine).Append(protocol.FlowPartition("f"), &protocol.Entry{ID: id, Exchange: &request})
 	require.NoError(m.t, err)
 	return reply.Exchange
 }
@@ -87,4 +88,18 @@ func TestALostLeaseIsNotGivenBackOnAnotherVersion(t *testing.T) {
 	require.NoError(t, m.Do("", wire.Command{Action: wire.Migrate, Run: m.run}))
 	require.False(t, m.accepts(wire.Report{Token: token, Callback: true}))
 	require.Equal(t, "mended", m.claim("second")[0].Ref)
+}
+
+func TestARestoredLeaseKeepsItsPeriod(t *testing.T) {
+	const period = 25 * time.Second
+	m := newManual(t, `{type: work}`)
+	claim := protocol.Claim{Type: "work", Max: 1, LeaseMS: period.Milliseconds()}
+	token := m.exchange("first", protocol.Exchange{Claims: []protocol.Claim{claim}}).Tasks[0].Token
+	m.Advance(time.Minute)
+	require.Empty(t, m.exchange("", protocol.Exchange{Renew: []string{token}}).Refused)
+
+	m.Advance(period - time.Second)
+	require.Empty(t, m.claim("too soon"))
+	m.Advance(time.Second)
+	require.Len(t, m.claim("second"), 1)
 }

@@ -118,7 +118,7 @@ func (s *stage) showLoad(request) {
 		queued += queue.Depth
 	}
 	s.printf("open=%d queued=%d running=%d timers=%t", stats.OpenRuns, queued, len(s.Open()), !s.NextTimer().IsZero())
-	letters := s.ask(&protocol.Query{Dead: &wire.DeadFilter{}}).Dead
+	letters := s.DeadLetters("")
 	require.Len(s.t, letters, stats.DeadLetters)
 	for _, letter := range letters {
 		s.printf("dead: %s %s: %s", letter.Run, letter.Node, letter.Error)

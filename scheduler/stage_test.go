@@ -15,6 +15,7 @@ import (
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/internal/calendar"
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/rawlog"
 	"github.com/braidflow/braid/runtime/flowtest"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -23,6 +24,7 @@ import (
 // which they began. A task of the type "echo" returns its parameters unless a mock says otherwise.
 type stage struct {
 	*flowtest.Engine
+	rawlog.Access
 	t     *testing.T
 	began time.Time
 	// flow is the one that was deployed last.
@@ -52,6 +54,7 @@ func (r request) data(n int) wire.JSON { return wire.JSON(cmp.Or(r.word(n), "nul
 func newStage(t *testing.T, config flowtest.Config) *stage {
 	config.Now = time.Date(2027, time.January, 1, 0, 0, 0, 0, time.UTC)
 	s := &stage{Engine: flowtest.New(config), t: t, began: config.Now, mocks: map[string][]flowtest.Mock{}}
+	s.Access = rawlog.Of(s.Engine)
 	s.Handle("echo", echoExecutor)
 	return s
 }
@@ -125,15 +128,15 @@ func (s *stage) change(r request, body string) (err error) {
 		if deployed[0].Version > 1 || !deployed[0].Created {
 			s.printf("version %d%s", deployed[0].Version, unless(deployed[0].Created, ", unchanged"))
 		}
-	case "rollback", "disable", "enable":
-		request := protocol.Switch{Flow: s.flow, Version: r.number("version")}
-		if verb != "rollback" {
-			request.Disabled = new(verb == "disable")
-		}
-		return s.Switch(request)
+	case "rollback":
+		return s.Rollback(s.flow, r.number("version"))
+	case "disable":
+		return s.Disable(s.flow)
+	case "enable":
+		return s.Enable(s.flow)
 	case "start":
 		var id string
-		start := protocol.Start{Flow: cmp.Or(r.options["flow"], s.flow), Input: r.data(1), Key: r.options["key"], Version: r.number("version")}
+		start := flowtest.Start{Flow: cmp.Or(r.options["flow"], s.flow), Input: r.data(1), Key: r.options["key"], Version: r.number("version")}
 		if id, err = s.StartWith(start); slices.Contains(s.runs, id) {
 			s.printf("%s exists", id)
 		}
@@ -160,9 +163,7 @@ func (s *stage) change(r request, body string) (err error) {
 			_, err = s.Append(n, &protocol.Entry{Expire: s.Now().Add(-s.duration(r.word(1)))})
 		}
 	case "redrive":
-		reply, err := s.Append(protocol.FlowPartition(s.flow), &protocol.Entry{Redrive: &wire.DeadFilter{Flow: s.flow, Node: r.word(1)}})
-		require.NoError(s.t, err)
-		s.printf("%d retried", reply.Count)
+		s.printf("%d retried", s.RetryDeadLetters(s.flow, r.word(1)))
 	default:
 		return s.Do(r.options["user"], *s.command(r))
 	}

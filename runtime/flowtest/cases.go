@@ -18,7 +18,6 @@ import (
 	"github.com/braidflow/braid/internal/expression/language"
 	"github.com/braidflow/braid/internal/jsonvalue"
 	"github.com/braidflow/braid/internal/names"
-	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -44,7 +43,8 @@ func (f *file) readCase(node *yaml.Node, number int, shared map[string][]Mock) *
 	}
 	if now := keys["now"]; now != nil {
 		var err error
-		if c.now, err = calendar.ParseTime(now.Value); err != nil {
+		c.now, err = calendar.ParseTime(now.Value)
+		if err != nil {
 			f.Fault(now, "%v", err)
 		} else if c.now.Unix() <= 0 {
 			f.Fault(now, "the clock must start after 1970")
@@ -74,7 +74,8 @@ func (f *file) refusal(keys map[string]*yaml.Node) *string {
 func (f *file) json(node *yaml.Node) wire.JSON { return must(jsonvalue.Encode(f.Data(node))) }
 
 func (f *file) start(input *yaml.Node, keys map[string]*yaml.Node) func(*play) error {
-	start := protocol.Start{Flow: f.flows[0].ID, Input: f.json(input), Key: f.Text(keys["key"]), Actor: &wire.Actor{Name: f.Text(keys["user"])}}
+	start := Start{Flow: f.flows[0].ID, Input: f.json(input), Key: f.Text(keys["key"])}
+	start.Actor = &wire.Actor{Name: f.Text(keys["user"])}
 	return func(p *play) error {
 		_, err := p.StartWith(start)
 		return err
@@ -132,7 +133,8 @@ func (f *file) action(kind string, keys map[string]*yaml.Node) func(*play) error
 	}
 	user, number := f.Text(keys["user"]), f.Count(keys["run"])
 	return func(p *play) (err error) {
-		if command.Run, err = p.runID(number); err != nil {
+		command.Run, err = p.runID(number)
+		if err != nil {
 			return err
 		}
 		if command.Action != wire.Complete {
@@ -165,7 +167,12 @@ func (f *file) readMocks(node *yaml.Node) map[string][]Mock {
 
 func (f *file) readMock(node *yaml.Node) Mock {
 	keys := f.Section(node, "a mock", "output", "error", "permanent", "code", "takes", "hold", "attempt", "item", "call")
-	mock := Mock{Attempt: f.Count(keys["attempt"]), Call: f.Count(keys["call"]), Takes: f.Duration(keys["takes"]), Hold: f.Flag(keys["hold"])}
+	mock := Mock{
+		Attempt: f.Count(keys["attempt"]),
+		Call:    f.Count(keys["call"]),
+		Takes:   f.Duration(keys["takes"]),
+		Hold:    f.Flag(keys["hold"]),
+	}
 	if keys["item"] != nil {
 		mock.Item = new(f.Count(keys["item"]))
 	}

@@ -29,8 +29,8 @@ func (e *Engine) Advance(by time.Duration) {
 
 // Outage moves the clock with every scheduler down, and then starts them again.
 func (e *Engine) Outage(lasting time.Duration) {
-	for n := range e.partitions {
-		e.reopen(n)
+	for _, p := range e.partitions {
+		p.restart()
 	}
 	e.moveTo(e.now.Add(lasting))
 }
@@ -44,7 +44,7 @@ func (e *Engine) NextTimer() (next time.Time) {
 	}
 	for _, p := range e.partitions {
 		// Asked from far ahead, the core gives the exact time and not a bound.
-		consider(must(p.core.NextTimer(e.now.Add(2 * calendar.MaxDuration))))
+		consider(must(p.ledger.NextTimer(e.now.Add(2 * calendar.MaxDuration))))
 	}
 	for _, a := range e.open {
 		consider(a.due)
@@ -62,7 +62,7 @@ func (e *Engine) moveTo(at time.Time) {
 
 func (e *Engine) tick() (fired bool) {
 	for n, p := range e.partitions {
-		if next := must(p.core.NextTimer(e.now)); !next.IsZero() && !next.After(e.now) {
+		if must(p.ledger.TickDue(e.now)) {
 			e.apply(n, &protocol.Entry{Tick: true})
 			fired = true
 		}
@@ -88,12 +88,13 @@ func (e *Engine) Wait(id string) (*wire.Run, error) {
 		return err != nil || answer.Run.Status.Ended()
 	})
 	run, err := e.Get(id)
-	if err == nil && !run.Status.Ended() {
-		if err = e.unmocked(); err == nil {
-			err = fmt.Errorf("the run does not end: %s", e.waits(id))
-		}
+	if err != nil || run.Status.Ended() {
+		return run, err
 	}
-	return run, err
+	if err := e.unmocked(); err != nil {
+		return run, err
+	}
+	return run, fmt.Errorf("the run does not end: %s", e.waits(id))
 }
 
 // waits sums up what holds an open run, and its children.

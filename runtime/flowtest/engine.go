@@ -8,6 +8,7 @@ import (
 
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/runtime/internal/store/memstore"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
 )
@@ -55,53 +56,11 @@ func New(config Config) *Engine {
 		e.now = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 	}
 	for n := range e.partitions {
-		e.partitions[n] = &partition{records: map[string][]byte{}}
-		e.reopen(n)
+		e.partitions[n] = &partition{number: n, archive: memstore.Archive{}}
+		e.partitions[n].restart()
 		e.apply(n, &protocol.Entry{Own: &protocol.Own{Rules: scheduler.Version, Seed: []byte("flowtest")}})
 	}
 	return e
-}
-
-func (e *Engine) reopen(n int) { e.partitions[n].core = must(scheduler.Open(n, e.partitions[n])) }
-
-// Append applies any entry to a partition. The other methods are shorter ways to call it.
-func (e *Engine) Append(partition int, entry *protocol.Entry) (*protocol.Reply, error) {
-	reply := e.apply(partition, entry)
-	e.settle()
-	if reply != nil && reply.Error != nil {
-		return nil, reply.Error
-	}
-	return reply, nil
-}
-
-// Ask puts any query to a partition.
-func (e *Engine) Ask(partition int, query *protocol.Query) (*protocol.Answer, error) {
-	answer := must(e.partitions[partition].core.Query(query, func(string, string) bool { return !e.offline }))
-	if answer.Error != nil {
-		return &protocol.Answer{}, answer.Error
-	}
-	return answer, nil
-}
-
-func (e *Engine) apply(n int, entry *protocol.Entry) *protocol.Reply {
-	p := e.partitions[n]
-	if p.seq++; e.config.Forgetful {
-		e.reopen(n)
-	}
-	out := must(p.core.Apply([]scheduler.Logged{{Seq: p.seq, Time: e.now, Entry: entry}}))
-	p.commit(&out.Changes)
-	for _, row := range out.Rows {
-		e.effects, p.finished = append(e.effects, row.Effects...), append(p.finished, row.Finished...)
-	}
-	for _, queue := range out.Ready {
-		if !slices.Contains(e.backlog[n], queue.Type) {
-			e.backlog[n] = append(e.backlog[n], queue.Type)
-		}
-	}
-	for _, token := range out.Revoked[workerName] {
-		e.forget(token)
-	}
-	return out.Replies[0]
 }
 
 // settle does all that can be done at the present time.
@@ -133,29 +92,21 @@ func decoded[T any](data []byte) *T {
 }
 
 func (e *Engine) route(stream string, event protocol.Event) {
-	event.Seq, event.Time = e.next(), e.now
+	event.Seq = e.next()
+	event.Time = e.now
+	reads := func(feed scheduler.Feed) bool { return feed.Stream == stream }
 	for n, p := range e.partitions {
-		if slices.ContainsFunc(must(p.core.Feeds()), func(feed scheduler.Feed) bool { return feed.Stream == stream }) {
-			e.apply(n, &protocol.Entry{Events: &protocol.Events{Epoch: p.core.Routing(), Stream: stream, Through: event.Seq, Events: []protocol.Event{event}}})
+		if !slices.ContainsFunc(must(p.ledger.Feeds()), reads) {
+			continue
 		}
+		batch := &protocol.Events{Epoch: p.ledger.Routing(), Stream: stream, Through: event.Seq, Events: []protocol.Event{event}}
+		e.apply(n, &protocol.Entry{Events: batch})
 	}
 }
 
 // next moves the clock by a microsecond, since an event counts for a run only if it comes after the start.
 func (e *Engine) next() uint64 {
-	e.serial, e.now = e.serial+1, e.now.Add(time.Microsecond)
+	e.serial++
+	e.now = e.now.Add(time.Microsecond)
 	return e.serial
-}
-
-// Archive moves the completed and cancelled runs out of the store, as a server does soon after they end.
-func (e *Engine) Archive() {
-	for n, p := range e.partitions {
-		for len(p.finished) > 0 {
-			chunk, runs, rest, err := p.core.Pack(p.finished)
-			if p.finished = must(rest, err); chunk != nil {
-				p.chunks = append(p.chunks, chunk)
-				e.apply(n, &protocol.Entry{Archived: &protocol.Archived{Seq: uint64(len(p.chunks)), Runs: runs}})
-			}
-		}
-	}
 }

@@ -20,7 +20,8 @@ type check func(*play, *wire.Run)
 
 // readExpect reads expectations. The last of a case lets time pass first, unless it expects an open run.
 func (f *file) readExpect(node *yaml.Node, last bool) func(*play) error {
-	keys := f.Section(node, "expect", "runs", "run", "status", "state", "input", "output", "variables", "error", "took", "nodes", "calls", "inbox")
+	keys := f.Section(node, "expect",
+		"runs", "run", "status", "state", "input", "output", "variables", "error", "took", "nodes", "calls", "inbox")
 	var status wire.Status
 	if keys["status"] != nil || last {
 		status = wire.Status(f.Choice(keys["status"], "completed", "failed", "cancelled", "running", "paused", "queued"))
@@ -125,7 +126,9 @@ func (f *file) nodeChecks(id string, node *yaml.Node) []check {
 
 // callsOf lists the calls of a run, or of one of its nodes.
 func (p *play) callsOf(run *wire.Run, node string) []Call {
-	return slices.DeleteFunc(slices.Clone(p.Calls), func(call Call) bool { return call.Run != run.ID || cmp.Or(node, call.Node) != call.Node })
+	return slices.DeleteFunc(slices.Clone(p.Calls), func(call Call) bool {
+		return call.Run != run.ID || cmp.Or(node, call.Node) != call.Node
+	})
 }
 
 // equal compares values as JSON with sorted keys.

@@ -122,7 +122,8 @@ func (f *file) loadFlows(at *yaml.Node, name string) {
 	} else if err != nil {
 		f.Fault(at, "%v", err)
 	} else {
-		f.sources, f.flows = append(f.sources, source), append(f.flows, flows...)
+		f.sources = append(f.sources, source)
+		f.flows = append(f.flows, flows...)
 	}
 }
 
@@ -184,7 +185,8 @@ func (p *play) failf(line int, format string, args ...any) {
 // runID returns the id of the flow's nth run, or with 0, of its latest.
 func (p *play) runID(n int) (string, error) {
 	runs := p.Runs(p.flow.ID)
-	if n = cmp.Or(n, max(len(runs), 1)); n <= len(runs) {
+	n = cmp.Or(n, max(len(runs), 1))
+	if n <= len(runs) {
 		return runs[n-1].ID, nil
 	}
 	for _, refusal := range p.Refusals() {

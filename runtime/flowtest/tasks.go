@@ -83,7 +83,7 @@ func (e *Engine) Report(report wire.Report) error {
 		return err
 	}
 	e.forget(report.Token)
-	reply := must(e.Append(partition, exchange(protocol.Exchange{Reports: []wire.Report{report}})))
+	reply := must(e.append(partition, exchange(protocol.Exchange{Reports: []wire.Report{report}})))
 	if refused := reply.Exchange.Refused[report.Token]; refused != nil {
 		return refused
 	}
@@ -112,14 +112,16 @@ func (e *Engine) work() (worked bool) {
 		})
 		if request.Reports == nil && !e.offline {
 			for _, taskType := range e.backlog[n] {
-				request.Claims = append(request.Claims, protocol.Claim{Type: taskType, Max: tasksPerClaim, LeaseMS: wire.MaxLease.Milliseconds()})
+				claim := protocol.Claim{Type: taskType, Max: tasksPerClaim, LeaseMS: wire.MaxLease.Milliseconds()}
+				request.Claims = append(request.Claims, claim)
 			}
 		}
 		if request.Reports == nil && request.Claims == nil {
 			continue
 		}
 		answer := e.apply(n, exchange(request)).Exchange
-		if worked = true; request.Claims != nil && len(answer.Tasks) == 0 {
+		worked = true
+		if request.Claims != nil && len(answer.Tasks) == 0 {
 			e.backlog[n] = nil
 		}
 		for _, task := range answer.Tasks {
@@ -133,15 +135,18 @@ func (e *Engine) take(partition int, task wire.Task) {
 	name := task.Flow + "/" + task.Node
 	e.counts[name]++
 	a := &attempt{Call: Call{Task: task, Time: e.now, Number: e.counts[name]}, partition: partition}
-	e.Calls, e.open = append(e.Calls, a.Call), append(e.open, a)
+	e.Calls = append(e.Calls, a.Call)
+	e.open = append(e.open, a)
 	mock, found := e.mockFor(a.Call, slices.Concat(e.mocks[name], e.mocks[task.Node]))
-	if a.mocked = found; !found || mock.Hold {
+	a.mocked = found
+	if !found || mock.Hold {
 		return
 	}
 	if mock.Func != nil {
 		mock.Output, mock.Err = mock.Func(a.Call)
 	}
-	a.report, a.due = reportOf(task.Token, mock.Output, mock.Err), e.now.Add(mock.Takes)
+	a.report = reportOf(task.Token, mock.Output, mock.Err)
+	a.due = e.now.Add(mock.Takes)
 }
 
 func (e *Engine) mockFor(call Call, mocks []Mock) (Mock, bool) {
@@ -158,8 +163,8 @@ func (e *Engine) mockFor(call Call, mocks []Mock) (Mock, bool) {
 // itemOf returns a task's index in its foreach, or -1. Only the history has it.
 func (e *Engine) itemOf(call Call) int {
 	if _, known := e.items[call.Key]; !known {
-		for _, happening := range must(e.History(call.Run, call.Node)) {
-			e.items[happening.Key] = *cmp.Or(happening.Item, new(-1))
+		for _, event := range must(e.History(call.Run, call.Node)) {
+			e.items[event.Key] = *cmp.Or(event.Item, new(-1))
 		}
 	}
 	return e.items[call.Key]
@@ -174,7 +179,9 @@ func reportOf(token string, output any, err error) wire.Report {
 		report.Error = cmp.Or(err.Error(), "failed")
 	}
 	if failure, ok := errors.AsType[*executors.Failure](err); ok {
-		report.Permanent, report.Code, report.RetryAfterMS = failure.Permanent, failure.Code, failure.After.Milliseconds()
+		report.Permanent = failure.Permanent
+		report.Code = failure.Code
+		report.RetryAfterMS = failure.After.Milliseconds()
 	}
 	return report
 }
@@ -195,7 +202,8 @@ func (e *Engine) renewLeases() {
 func (e *Engine) unmocked() error {
 	for _, a := range e.open {
 		if !a.mocked {
-			return fmt.Errorf("the node %q of %s waits for a mock: call %d, attempt %d, of %s %s", a.Node, a.Flow, a.Number, a.Attempt, a.Type, a.Ref)
+			const format = "the node %q of %s waits for a mock: call %d, attempt %d, of %s %s"
+			return fmt.Errorf(format, a.Node, a.Flow, a.Number, a.Attempt, a.Type, a.Ref)
 		}
 	}
 	return nil

@@ -1,0 +1,14 @@
+// Package rawlog lets the scheduler's own tests give a flowtest.Engine log entries and queries, which users never see.
+package rawlog
+
+import "github.com/braidflow/braid/internal/protocol"
+
+// Access reaches the partitions of one engine. Both functions return a refusal as their error.
+type Access struct {
+	// Append applies an entry, and all that follows from it at the present time.
+	Append func(partition int, entry *protocol.Entry) (*protocol.Reply, error)
+	Ask    func(partition int, query *protocol.Query) (*protocol.Answer, error)
+}
+
+// Of opens a *flowtest.Engine. Package flowtest sets it, so that the engine needs no exported method for this.
+var Of func(engine any) Access
