@@ -14,11 +14,11 @@ const (
 )
 
 func (m *model) descendants(of int) []bool {
-	marks := make([]bool, len(m.nodes))
+	affected := make([]bool, len(m.nodes))
 	for i, node := range m.nodes {
-		marks[i] = i == of || slices.ContainsFunc(node.needs, func(need int) bool { return marks[need] })
+		affected[i] = i == of || slices.ContainsFunc(node.needs, func(need int) bool { return affected[need] })
 	}
-	return marks
+	return affected
 }
 
 func (w *world) randomModel(id string, size int, child *model) *model {

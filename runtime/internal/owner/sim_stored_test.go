@@ -10,10 +10,22 @@ import (
 
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/ledger"
+	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
 )
 
 var lasting = strings.Fields("partition ids runs queues outbox mailbox routing routes F/ S/ P/ L/ Z/ N/ M/")
+
+// checkReusedID gives one id to two requests. The second must not pass for a repeat of the first.
+func (w *world) checkReusedID() {
+	p := w.used[0]
+	w.send(p, &protocol.Entry{ID: "reused", Redrive: &wire.DeadFilter{Flow: "one"}}, nil)
+	w.drain()
+	w.send(p, &protocol.Entry{ID: "reused", Redrive: &wire.DeadFilter{Flow: "another"}}, func(reply *protocol.Reply) {
+		expect(reply.Error != nil && reply.Error.Code == wire.Conflict, "a request got the receipt of another")
+	})
+	w.drain()
+}
 
 // checkLeaks lets every retention pass. Only the flows and the counters may then be left.
 func (w *world) checkLeaks() {

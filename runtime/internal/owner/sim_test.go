@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -15,8 +16,9 @@ import (
 const usualSeeds = 500
 
 var (
-	firstSeed = flag.Uint64("seed", 0, "the simulation's first seed")
-	seedCount = flag.Uint64("seeds", usualSeeds, "how many seeds to simulate")
+	firstSeed   = flag.Uint64("seed", 0, "the simulation's first seed")
+	seedCount   = flag.Uint64("seeds", usualSeeds, "how many seeds to simulate")
+	maxFailures = flag.Int64("failures", 10, "stop after this many seeds have failed")
 )
 
 // A plantedFault breaks one safeguard around the core, to show that the simulation notices.
@@ -57,6 +59,7 @@ func (w *world) simulate() (failure string) {
 	}
 	w.checkReplay()
 	w.heal()
+	w.checkReusedID()
 	w.checkLeaks()
 	return ""
 }
@@ -65,15 +68,15 @@ func TestSimulation(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(1000))
 	lanes := uint64(runtime.GOMAXPROCS(0))
 	var reached sync.Map
+	var failures atomic.Int64
 	t.Run("seeds", func(t *testing.T) {
 		for lane := range lanes {
 			t.Run(fmt.Sprint(lane), func(t *testing.T) {
 				t.Parallel()
-				failures := 0
-				for seed := *firstSeed + lane; seed < *firstSeed+*seedCount && failures < 5; seed += lanes {
+				for seed := *firstSeed + lane; seed < *firstSeed+*seedCount && failures.Load() < *maxFailures; seed += lanes {
 					w := newWorld(seed, "")
 					if failure := w.simulate(); failure != "" {
-						failures++
+						failures.Add(1)
 						t.Errorf("-seed %d -seeds 1: %s", seed, failure)
 					}
 					for what := range w.reached {
@@ -84,7 +87,7 @@ func TestSimulation(t *testing.T) {
 		}
 	})
 	for _, what := range features {
-		if _, ok := reached.Load(what); !ok && *seedCount >= usualSeeds {
+		if _, ok := reached.Load(what); !ok && *seedCount >= usualSeeds && failures.Load() == 0 {
 			t.Errorf("no seed reached %q", what)
 		}
 	}

@@ -106,7 +106,8 @@ func (w *world) partitionOf(flow string) *simPartition {
 
 func (w *world) send(p *simPartition, entry *protocol.Entry, answered func(*protocol.Reply)) {
 	w.serial++
-	if entry.Reply = strconv.Itoa(w.serial); entry.Exchange == nil && entry.Starts == nil && w.planted != noRequestIDs {
+	entry.Reply = strconv.Itoa(w.serial)
+	if entry.ID == "" && entry.Exchange == nil && entry.Starts == nil && w.planted != noRequestIDs {
 		entry.ID = entry.Reply
 	}
 	r := &request{entry.Reply, p, must(protocol.Marshal(entry)), answered}
