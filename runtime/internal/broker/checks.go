@@ -30,7 +30,8 @@ func checkVersion(version string, clustered bool) error {
 	switch {
 	case version == "" || major > 2:
 	case clustered && (major < 2 || minor < 11):
-		return fmt.Errorf("the NATS cluster runs version %s, whose nodes do not always rejoin after a restart; upgrade it to 2.11 or later, and best to 2.15", version)
+		return fmt.Errorf("the NATS cluster runs version %s, whose nodes do not always rejoin after a restart; "+
+			"upgrade it to 2.11 or later, and best to 2.15", version)
 	case major < 2 || minor < 10:
 		return fmt.Errorf("the NATS server is version %s; upgrade it to 2.10 or later", version)
 	}
@@ -54,13 +55,15 @@ func explain(conn *nats.Conn, wanted jetstream.StreamConfig, err error) error {
 	case clustered && (refused.ErrorCode == noPeers || refused.Code >= http.StatusInternalServerError):
 		return nil
 	}
-	return fmt.Errorf("NATS refuses the stream %s on the subjects %v; remove the cause, or choose another --namespace: %w", wanted.Name, wanted.Subjects, err)
+	const format = "NATS refuses the stream %s on the subjects %v; remove the cause, or choose another --namespace: %w"
+	return fmt.Errorf(format, wanted.Name, wanted.Subjects, err)
 }
 
 // checkStream refuses an existing stream that could drop what Braid still needs.
 func checkStream(have, want jetstream.StreamConfig) error {
 	// Lifecycle events are for others to consume, who may limit them as they like.
-	vital, isLog := want.Discard == jetstream.DiscardNew, want.Metadata != nil
+	vital := want.Discard == jetstream.DiscardNew
+	isLog := want.Metadata != nil
 	for _, rule := range []struct {
 		broken        bool
 		fault, remedy string
@@ -69,11 +72,17 @@ func checkStream(have, want jetstream.StreamConfig) error {
 			fmt.Sprint("has the subjects ", have.Subjects), fmt.Sprint("give it ", want.Subjects, ", or choose another --namespace")},
 		{have.Sealed || have.NoAck, "is sealed or acknowledges nothing", "delete it"},
 		{vital && have.Storage != jetstream.FileStorage, "is kept in memory", "make it anew with file storage"},
-		{vital && have.PersistMode == jetstream.AsyncPersistMode, "acknowledges before it writes", "make it anew without persist_mode async"},
+		{
+			vital && have.PersistMode == jetstream.AsyncPersistMode,
+			"acknowledges before it writes", "make it anew without persist_mode async",
+		},
 		{vital && have.Retention != jetstream.LimitsPolicy, "drops what has been consumed", "make it anew with limits retention"},
 		{vital && have.MaxAge > 0, "drops messages by age", "set its max_age to 0"},
 		{vital && have.MaxMsgsPerSubject > 0, "limits the messages of a subject", "set its max_msgs_per_subject to -1"},
-		{vital && have.Discard == jetstream.DiscardOld && (have.MaxBytes > 0 || have.MaxMsgs > 0), "drops old messages when it is full", "set its discard policy to new"},
+		{
+			vital && have.Discard == jetstream.DiscardOld && (have.MaxBytes > 0 || have.MaxMsgs > 0),
+			"drops old messages when it is full", "set its discard policy to new",
+		},
 		{have.MaxMsgSize > 0 && have.MaxMsgSize < leastPayload, "takes only small messages", "set its max_msg_size to -1"},
 		{vital && have.DenyPurge, "cannot be trimmed", "make it anew without deny_purge"},
 		{isLog && have.Metadata[idKey] == "", "was not made by Braid", "delete it, or choose another --namespace"},

@@ -53,12 +53,15 @@ func LogOf(head store.Head) string {
 func (l *Log) ID() string { return l.id }
 
 func (l *Log) wrong(position uint64, format string, args ...any) error {
-	return fmt.Errorf("%w: partition %d of the store is at entry %d, and %s", ErrWrongLog, l.partition, position, fmt.Sprintf(format, args...))
+	cause := fmt.Sprintf(format, args...)
+	return fmt.Errorf("%w: partition %d of the store is at entry %d, and %s", ErrWrongLog, l.partition, position, cause)
 }
 
 const (
-	lostEnd = "it has lost its end, as a power cut can cause; run `braid recover` with the same settings to go on from what the store holds"
-	trimmed = "the log no longer holds what follows; run `braid restore` with a later backup, or start Braid on the store that it last used"
+	lostEnd = "it has lost its end, as a power cut can cause; " +
+		"run `braid recover` with the same settings to go on from what the store holds"
+	trimmed = "the log no longer holds what follows; " +
+		"run `braid restore` with a later backup, or start Braid on the store that it last used"
 )
 
 // Continues checks that the log holds the entry that the store ends with, and those that follow it.
@@ -73,7 +76,8 @@ func (l *Log) Continues(ctx context.Context, head store.Head) error {
 	case head.Mark == "" && info.Config.Metadata[recoveredKey] != "":
 		return l.wrong(0, "the log was recovered, so it cannot rebuild an empty store; run `braid restore` with a backup made since then")
 	case head.Mark != "" && LogOf(head) != l.id:
-		return l.wrong(head.Position, "it was written from another log. Schedulers that share a Redis must share one NATS server (--nats), "+
+		return l.wrong(head.Position, "it was written from another log. "+
+			"Schedulers that share a Redis must share one NATS server (--nats), "+
 			"and separate installations need their own --namespace. Only if that other log is gone for good, run `braid recover`")
 	case state.LastSeq < head.Position:
 		return l.wrong(head.Position, "the log ends at %d: %s", state.LastSeq, lostEnd)
@@ -105,7 +109,8 @@ func (l *Log) Adopt(ctx context.Context, head store.Head) (store.Head, error) {
 	stamp, _, _ = strings.Cut(stamp, "-")
 	nanos, err := strconv.ParseInt(stamp, 36, 64)
 	if err != nil {
-		return head, fmt.Errorf("partition %d of the store is empty or half restored, so there is nothing to go on from; run `braid restore`", l.partition)
+		return head, fmt.Errorf("partition %d of the store is empty or half restored, "+
+			"so there is nothing to go on from; run `braid restore`", l.partition)
 	}
 	// What was stored after the store's last entry is new to it, whatever its sequence.
 	first, err := firstSince(ctx, stream, ">", time.Unix(0, nanos+1))

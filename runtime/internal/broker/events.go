@@ -30,7 +30,10 @@ func ReadEvent(msg Message, name string) protocol.Event {
 	if bytes.Contains(data, []byte(`"specversion"`)) {
 		var whole cloudEvent
 		if json.Unmarshal(data, &whole) == nil && whole.SpecVersion != "" && whole.ID != "" {
-			if cloud, data, event.Trace = whole, whole.Data, cmp.Or(whole.Trace, event.Trace); data == nil {
+			cloud = whole
+			event.Trace = cmp.Or(whole.Trace, event.Trace)
+			data = whole.Data
+			if data == nil {
 				data = whole.Base64
 			}
 		}

@@ -45,14 +45,18 @@ func Follow(ctx context.Context, conn *nats.Conn, stream jetstream.Stream, after
 	at.done.Store(after)
 	consuming, err := consumer.Consume(func(msg jetstream.Msg) {
 		meta, err := msg.Metadata()
-		switch delivered++; {
+		delivered++
+		switch {
 		case ctx.Err() != nil:
 		case err != nil:
 			stop(err)
 		case meta.Sequence.Consumer != delivered || meta.Sequence.Stream <= at.begun.Swap(meta.Sequence.Stream):
 			stop(fmt.Errorf("a delivery from the stream %s was lost or repeated", meta.Stream))
 		default:
-			if err := handle(Message{Subject: msg.Subject(), Sequence: meta.Sequence.Stream, Header: msg.Headers(), Data: msg.Data(), Time: meta.Timestamp}); err != nil {
+			stored := Message{
+				Subject: msg.Subject(), Sequence: meta.Sequence.Stream, Header: msg.Headers(), Data: msg.Data(), Time: meta.Timestamp,
+			}
+			if err := handle(stored); err != nil {
 				stop(err)
 			}
 			at.done.Store(meta.Sequence.Stream)
@@ -96,7 +100,8 @@ func newConsumer(ctx context.Context, conn *nats.Conn, stream jetstream.Stream, 
 
 // forget asks for a consumer's removal, and does not wait: the server may be the reason why the caller stops.
 func forget(conn *nats.Conn, stream jetstream.Stream, consumer string) {
-	_ = conn.PublishRequest(jetstream.DefaultAPIPrefix+"CONSUMER.DELETE."+stream.CachedInfo().Config.Name+"."+consumer, nats.NewInbox(), nil)
+	subject := jetstream.DefaultAPIPrefix + "CONSUMER.DELETE." + stream.CachedInfo().Config.Name + "." + consumer
+	_ = conn.PublishRequest(subject, nats.NewInbox(), nil)
 }
 
 // progress has the sequences of the last messages whose handling has begun and ended.
@@ -113,7 +118,8 @@ func watchForDeafness(ctx context.Context, stream jetstream.Stream, at *progress
 			return nil
 		}
 		if now := at.done.Load(); now != last || now != at.begun.Load() {
-			last, overdue = now, 0
+			last = now
+			overdue = 0
 		} else if msg, _ := next(ctx, stream, ">", last+1); msg != nil {
 			overdue++
 		}

@@ -31,11 +31,13 @@ func OpenLog(ctx context.Context, l *transport.Link, partition int) (*Log, error
 	name := l.Namespace.LogStream(partition)
 	stream, info, err := inspect(ctx, l.JetStream, name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		return nil, fmt.Errorf("%w: the stream %s is gone; restore it, or run `braid recover` to go on from what the store holds", ErrWrongLog, name)
+		return nil, fmt.Errorf("%w: the stream %s is gone; "+
+			"restore it, or run `braid recover` to go on from what the store holds", ErrWrongLog, name)
 	} else if err != nil {
 		return nil, err
 	}
-	log := &Log{link: l, partition: partition, name: name, id: info.Config.Metadata[idKey], stream: stream, Ahead: time.Since(info.TimeStamp)}
+	log := &Log{link: l, partition: partition, name: name, id: info.Config.Metadata[idKey], stream: stream}
+	log.Ahead = time.Since(info.TimeStamp)
 	log.archive, _, err = inspect(ctx, l.JetStream, l.Namespace.ArchiveStream())
 	return log, err
 }

@@ -64,7 +64,8 @@ func next(ctx context.Context, stream jetstream.Stream, subject string, from uin
 // firstSince returns the sequence of the first message on a subject that was not stored before a time, or the one after the last.
 func firstSince(ctx context.Context, stream jetstream.Stream, subject string, since time.Time) (uint64, error) {
 	state := stream.CachedInfo().State
-	low, high, found := max(state.FirstSeq, 1), state.LastSeq+1, state.LastSeq+1
+	low, high := max(state.FirstSeq, 1), state.LastSeq+1
+	found := high
 	// Mostly it is the very first, so the search begins there.
 	for probe := low; low < high; probe = low + (high-low)/2 {
 		switch msg, err := next(ctx, stream, subject, probe); {
@@ -75,7 +76,8 @@ func firstSince(ctx context.Context, stream jetstream.Stream, subject string, si
 		case msg.Time.Before(since):
 			low = msg.Sequence + 1
 		default:
-			high, found = probe, min(found, msg.Sequence)
+			high = probe
+			found = min(found, msg.Sequence)
 		}
 	}
 	return found, nil

@@ -91,9 +91,11 @@ func StartServer(options ServerOptions) (*Server, error) {
 			return nil, fmt.Errorf("the NATS address %q is not a host and port: %w", options.Listen, err)
 		}
 		if options.Token == "" && host != "localhost" && !net.ParseIP(host).IsLoopback() {
-			return nil, fmt.Errorf("the NATS address %s can be reached from other machines, so it needs a token; set BRAID_NATS_TOKEN, or listen on 127.0.0.1", options.Listen)
+			return nil, fmt.Errorf("the NATS address %s can be reached from other machines, so it needs a token; "+
+				"set BRAID_NATS_TOKEN, or listen on 127.0.0.1", options.Listen)
 		}
-		if config.Host = host; config.Port == 0 {
+		config.Host = host
+		if config.Port == 0 {
 			config.Port = server.RANDOM_PORT
 		}
 	}

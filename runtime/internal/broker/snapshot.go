@@ -63,7 +63,8 @@ func SaveStream(ctx context.Context, l *transport.Link, name string, begin func(
 		} else if len(msg.Data) == 0 {
 			return nil
 		}
-		if err = chunk(msg.Data); err == nil && msg.Reply != "" {
+		err = chunk(msg.Data)
+		if err == nil && msg.Reply != "" {
 			err = msg.Respond(nil)
 		}
 	}
@@ -74,7 +75,8 @@ func SaveStream(ctx context.Context, l *transport.Link, name string, begin func(
 func LoadStream(ctx context.Context, l *transport.Link, snapshot Snapshot, options StreamOptions) (func([]byte) error, error) {
 	name := snapshot.Config.Name
 	wanted := options.config(l, name)
-	snapshot.Config.Replicas, snapshot.Config.PersistMode = wanted.Replicas, wanted.PersistMode
+	snapshot.Config.Replicas = wanted.Replicas
+	snapshot.Config.PersistMode = wanted.PersistMode
 	request, err := json.Marshal(snapshot)
 	if err != nil {
 		return nil, err

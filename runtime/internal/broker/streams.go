@@ -47,13 +47,16 @@ func (o StreamOptions) config(l *transport.Link, name string) jetstream.StreamCo
 	n := l.Namespace
 	config := jetstream.StreamConfig{Name: name, Storage: jetstream.FileStorage, Replicas: o.Replicas, Discard: jetstream.DiscardNew}
 	if o.Replicas == 0 {
-		if config.Replicas = 1; l.Conn.ConnectedClusterName() != "" {
+		config.Replicas = 1
+		if l.Conn.ConnectedClusterName() != "" {
 			config.Replicas = clusterReplicas
 		}
 	}
 	switch name {
 	case n.LifecycleStream():
-		config.Subjects, config.MaxAge, config.Discard = []string{string(n) + ".runs.>"}, LifecycleMargin.Age, jetstream.DiscardOld
+		config.Subjects = []string{string(n) + ".runs.>"}
+		config.MaxAge = LifecycleMargin.Age
+		config.Discard = jetstream.DiscardOld
 		if o.Embedded {
 			// The outbox keeps its rows until the server's periodic sync has passed, so these need no fsync each.
 			config.PersistMode = jetstream.AsyncPersistMode
@@ -64,7 +67,8 @@ func (o StreamOptions) config(l *transport.Link, name string) jetstream.StreamCo
 		config.Subjects = []string{string(n) + ".archive.*", protocol.Parts(string(n) + ".archive.*")}
 	default:
 		partition := slices.Index(StreamNames(n), name)
-		config.Subjects, config.Metadata = []string{n.Log(partition), protocol.Parts(n.Log(partition))}, map[string]string{idKey: newID()}
+		config.Subjects = []string{n.Log(partition), protocol.Parts(n.Log(partition))}
+		config.Metadata = map[string]string{idKey: newID()}
 		if partition == 0 {
 			config.Metadata[storeKey] = o.Store
 		}
@@ -97,7 +101,8 @@ func CreateStream(ctx context.Context, l *transport.Link, name string, options S
 		if errors.Is(err, jetstream.ErrStreamNotFound) {
 			stream, err = l.JetStream.CreateStream(asking, wanted)
 		}
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			return checkStream(stream.CachedInfo().Config, wanted)
 		}
 		if refusal := explain(l.Conn, wanted, err); refusal != nil {
@@ -106,7 +111,8 @@ func CreateStream(ctx context.Context, l *transport.Link, name string, options S
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
-			return fmt.Errorf("cannot set up the stream %s with %d replicas; JetStream must be running on that many nodes, or --replicas be lower: %w", name, wanted.Replicas, err)
+			return fmt.Errorf("cannot set up the stream %s with %d replicas; "+
+				"JetStream must be running on that many nodes, or --replicas be lower: %w", name, wanted.Replicas, err)
 		}
 	}
 }

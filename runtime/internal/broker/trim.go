@@ -54,7 +54,8 @@ func (l *Log) Trim(ctx context.Context, position uint64, margin Margin) (time.Ti
 	}
 	subject := l.link.Namespace.Log(l.partition)
 	cut, err := margin.cut(ctx, stream, subject)
-	if cut = min(cut, position); err != nil || cut <= info.State.FirstSeq {
+	cut = min(cut, position)
+	if err != nil || cut <= info.State.FirstSeq {
 		return info.TimeStamp, err
 	}
 	kept, err := stream.GetMsg(ctx, cut)
@@ -82,7 +83,8 @@ func (l *Log) TrimArchive(ctx context.Context, oldest uint64, age time.Duration)
 	if err != nil {
 		return err
 	}
-	subject, since := l.link.Namespace.Archive(l.partition), log.State.FirstTime.Add(-age)
+	subject := l.link.Namespace.Archive(l.partition)
+	since := log.State.FirstTime.Add(-age)
 	if oldest > 0 {
 		if chunk, err := next(ctx, archive, subject, oldest); err != nil {
 			return err

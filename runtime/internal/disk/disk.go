@@ -17,7 +17,8 @@ func Room(dir string) error {
 		return fmt.Errorf("cannot measure the disk of the data folder: %w", err)
 	}
 	if reserve := min(maxReserve, usage.TotalBytes/4); usage.AvailBytes < reserve {
-		return fmt.Errorf("the disk of the data folder is full: %d MiB are free, and %d MiB are kept for open runs", usage.AvailBytes>>20, reserve>>20)
+		return fmt.Errorf("the disk of the data folder is full: %d MiB are free, and %d MiB are kept for open runs",
+			usage.AvailBytes>>20, reserve>>20)
 	}
 	return nil
 }

@@ -25,7 +25,8 @@ func ParseHead(text string) (head Head, err error) {
 	var format int
 	_, err = fmt.Sscanf(text, "%d %d %d %q", &format, &head.Epoch, &head.Position, &head.Mark)
 	if format > Format {
-		return head, fmt.Errorf("%w: the store has format %d, and this release reads up to %d; upgrade Braid", scheduler.ErrLaterRelease, format, Format)
+		return head, fmt.Errorf("%w: the store has format %d, and this release reads up to %d; upgrade Braid",
+			scheduler.ErrLaterRelease, format, Format)
 	}
 	if err != nil {
 		return head, fmt.Errorf("the store's head %q is damaged: %w", text, err)

@@ -30,8 +30,12 @@ func (s *pebbleStore) Dump(_ context.Context, n int, emit func(scheduler.Changes
 		case indexSpace:
 			page.Add = append(page.Add, key)
 		}
-		if size, more = size+len(key)+len(value), cursor.Next(); err == nil && (size > dumpBytes || !more) {
-			err, page, size = emit(page), scheduler.Changes{}, 0
+		size += len(key) + len(value)
+		more = cursor.Next()
+		if err == nil && (size > dumpBytes || !more) {
+			err = emit(page)
+			page = scheduler.Changes{}
+			size = 0
 		}
 	}
 	return head, errors.Join(err, cursor.Close())

@@ -43,7 +43,9 @@ func (l logger) Infof(format string, args ...any) { l.Debugf(format, args...) }
 // Open opens or creates the store in a folder.
 func Open(dir string, log *zap.Logger) (store.Store, error) {
 	var opened atomic.Bool
-	options := &pebble.Options{Logger: logger{log.Sugar()}, MemTableSize: 16 << 20, CacheSize: 64 << 20, MemTableStopWritesThreshold: 4}
+	options := &pebble.Options{
+		Logger: logger{log.Sugar()}, MemTableSize: 16 << 20, CacheSize: 64 << 20, MemTableStopWritesThreshold: 4,
+	}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
 	// Pebble ends the process if it cannot write, so a write to a full disk waits for room.
 	options.FS = vfs.OnDiskFull(vfs.Default, func() {
@@ -58,7 +60,8 @@ func Open(dir string, log *zap.Logger) (store.Store, error) {
 	opened.Store(true)
 	s := &pebbleStore{db: db}
 	for n := range s.partitions {
-		s.partitions[n].db, s.partitions[n].number = db, byte(n)
+		s.partitions[n].db = db
+		s.partitions[n].number = byte(n)
 	}
 	return s, nil
 }
@@ -108,7 +111,8 @@ func (p *partition) Head(context.Context) (store.Head, error) {
 func (p *partition) Get(_ context.Context, keys []string) (values [][]byte, err error) {
 	values = make([][]byte, len(keys))
 	for i, key := range keys {
-		if values[i], err = p.get(recordSpace, key); err != nil {
+		values[i], err = p.get(recordSpace, key)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -122,7 +126,8 @@ func (p *partition) Scan(_ context.Context, r scheduler.Range) (keys []string, e
 	if from >= r.To || r.Limit <= 0 {
 		return nil, nil
 	}
-	cursor, err := p.db.NewIter(&pebble.IterOptions{LowerBound: p.key(nil, indexSpace, from), UpperBound: p.key(nil, indexSpace, r.To)})
+	bounds := &pebble.IterOptions{LowerBound: p.key(nil, indexSpace, from), UpperBound: p.key(nil, indexSpace, r.To)}
+	cursor, err := p.db.NewIter(bounds)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +140,8 @@ func (p *partition) Scan(_ context.Context, r scheduler.Range) (keys []string, e
 	for ; found; found = len(keys) < r.Limit && onward() {
 		keys = append(keys, string(cursor.Key()[2:]))
 	}
-	if err = cursor.Close(); err == nil && !r.Reverse && passed >= worthAGap {
+	err = cursor.Close()
+	if err == nil && !r.Reverse && passed >= worthAGap {
 		p.gaps.add(gapStart, append(keys, r.To)[0])
 	}
 	return keys, err
@@ -150,7 +156,8 @@ func (p *partition) Commit(ctx context.Context, from, to store.Head, changes sch
 		return store.ErrFenced
 	}
 	// Writes to a batch that has no index cannot fail.
-	batch, key := p.db.NewBatch(), make([]byte, 0, 256)
+	batch := p.db.NewBatch()
+	key := make([]byte, 0, 256)
 	for _, pair := range changes.Put {
 		_ = batch.Set(p.key(key, recordSpace, pair.Key), pair.Value, nil)
 	}

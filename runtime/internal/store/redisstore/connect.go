@@ -58,7 +58,8 @@ func Open(ctx context.Context, options Options) (store.Store, error) {
 		return nil, errors.New("TLS files are given for Redis, so its URL must begin with rediss://")
 	}
 	s := &redisStore{namespace: options.Namespace, logger: options.Logger}
-	if err = s.connect(ctx, address, options.TLS); err == nil {
+	err = s.connect(ctx, address, options.TLS)
+	if err == nil {
 		err = s.check(ctx)
 	}
 	if err != nil {
@@ -91,7 +92,8 @@ func (s *redisStore) connect(ctx context.Context, address *url.URL, secure *tls.
 		if err != nil {
 			return err
 		}
-		options.TLSConfig, options.ReadTimeout = secure, cmp.Or(options.ReadTimeout, timeout)
+		options.TLSConfig = secure
+		options.ReadTimeout = cmp.Or(options.ReadTimeout, timeout)
 		s.client = redis.NewClient(options)
 		servers, err := s.inspect(ctx, "cluster")
 		if err != nil || servers[0]["cluster_enabled"] != "1" {
@@ -103,7 +105,8 @@ func (s *redisStore) connect(ctx context.Context, address *url.URL, secure *tls.
 	if err != nil {
 		return err
 	}
-	options.TLSConfig, options.ReadTimeout = secure, cmp.Or(options.ReadTimeout, timeout)
+	options.TLSConfig = secure
+	options.ReadTimeout = cmp.Or(options.ReadTimeout, timeout)
 	s.client = redis.NewClusterClient(options)
 	return nil
 }
@@ -116,7 +119,8 @@ func (s *redisStore) connectSentinel(address *url.URL, secure *tls.Config) error
 	if options.Password == "" {
 		options.Username, options.Password = options.SentinelUsername, options.SentinelPassword
 	}
-	options.TLSConfig, options.ReadTimeout = secure, cmp.Or(options.ReadTimeout, timeout)
+	options.TLSConfig = secure
+	options.ReadTimeout = cmp.Or(options.ReadTimeout, timeout)
 	s.client = redis.NewFailoverClient(options)
 	return nil
 }

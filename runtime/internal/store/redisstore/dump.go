@@ -24,7 +24,8 @@ const (
 )
 
 func (s *redisStore) Dump(ctx context.Context, n int, emit func(scheduler.Changes) error) (store.Head, error) {
-	live, suffix := s.partition(n), ":"+rand.Text()
+	live := s.partition(n)
+	suffix := ":" + rand.Text()
 	frozen := &partition{client: s.client, records: live.records + suffix, index: live.index + suffix}
 	defer s.client.Unlink(context.WithoutCancel(ctx), frozen.records, frozen.index)
 	keys := []string{live.head, live.records, live.index, frozen.records, frozen.index}
@@ -32,7 +33,8 @@ func (s *redisStore) Dump(ctx context.Context, n int, emit func(scheduler.Change
 	if err != nil || text == "" {
 		return store.Head{}, err
 	}
-	if err = frozen.dumpRecords(ctx, emit); err == nil {
+	err = frozen.dumpRecords(ctx, emit)
+	if err == nil {
 		err = frozen.dumpIndex(ctx, emit)
 	}
 	if err != nil {

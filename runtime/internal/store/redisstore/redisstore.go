@@ -58,13 +58,15 @@ func (p *partition) Get(ctx context.Context, keys []string) ([][]byte, error) {
 }
 
 func (p *partition) Scan(ctx context.Context, r scheduler.Range) ([]string, error) {
-	first, last, direction := "["+r.From, "("+r.To, []any{}
+	first, last := "["+r.From, "("+r.To
+	var direction []any
 	if r.From == "" {
 		// The empty member is commit.lua's own.
 		first = "("
 	}
 	if r.Reverse {
-		first, last, direction = last, first, []any{"REV"}
+		first, last = last, first
+		direction = []any{"REV"}
 	}
 	scan := redis.NewStringSliceCmd(ctx, append([]any{"ZRANGE", p.index, first, last, "BYLEX", "LIMIT", 0, r.Limit}, direction...)...)
 	err := p.client.Process(ctx, scan)
@@ -72,7 +74,8 @@ func (p *partition) Scan(ctx context.Context, r scheduler.Range) ([]string, erro
 }
 
 func (p *partition) Commit(ctx context.Context, from, to store.Head, changes scheduler.Changes) error {
-	put, remove, add, drop := 2*len(changes.Put), len(changes.Delete), 2*len(changes.Add), len(changes.Remove)
+	put, remove := 2*len(changes.Put), len(changes.Delete)
+	add, drop := 2*len(changes.Add), len(changes.Remove)
 	args := append(make([]any, 0, 6+put+remove+add+drop), from.String(), to.String(), put, remove, add, drop)
 	// Pointers, unlike strings, become arguments without an allocation each.
 	for i := range changes.Put {

@@ -63,7 +63,8 @@ func (s *redisStore) check(ctx context.Context) error {
 			return err
 		}
 		if server.saved(time.Now()).IsZero() {
-			s.logger.Warn("Redis has no append-only file, snapshot or replica; until it has, the whole log is kept, so that a restart of Redis loses nothing")
+			s.logger.Warn("Redis has no append-only file, snapshot or replica; " +
+				"until it has, the whole log is kept, so that a restart of Redis loses nothing")
 		}
 	}
 	return nil
