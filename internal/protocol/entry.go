@@ -160,6 +160,12 @@ type Reply struct {
 	Cursor string `json:"cursor,omitempty"`
 }
 
+// Reused is the reply to an entry whose id was first given to another request.
+func Reused() *Reply {
+	const message = "the idempotency key was already used for a different request; give each request its own"
+	return &Reply{Error: wire.Errorf(wire.KeyReused, message)}
+}
+
 // Started answers one Start.
 type Started struct {
 	Error *wire.Error `json:"error,omitempty"`

@@ -13,8 +13,7 @@ func vet(delivery *Delivery, reply *protocol.Reply) *protocol.Reply {
 	case reply == nil || reply.Error != nil || delivery.Entry.ID == "" || answers(reply, delivery.Entry):
 		return reply
 	}
-	const reused = "the idempotency key was already used for a different request; give each request its own"
-	return &protocol.Reply{Error: wire.Errorf(wire.Conflict, reused)}
+	return protocol.Reused()
 }
 
 // answers reports whether a reply has the shape that an entry asks for.

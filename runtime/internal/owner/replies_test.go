@@ -30,8 +30,7 @@ func TestAnIDThatIsReusedForAnotherRequestIsRefused(t *testing.T) {
 			requireRefused := func() {
 				s.post(home, &second)
 				_, err := s.request(second)
-				require.ErrorIs(t, err, wire.Conflict)
-				require.ErrorContains(t, err, "already used for a different request")
+				require.ErrorIs(t, err, wire.KeyReused)
 				require.Equal(t, runs, s.ask(protocol.Query{Runs: &wire.RunFilter{}}).Runs)
 			}
 			s.mustServe(func() {

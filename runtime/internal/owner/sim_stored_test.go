@@ -22,7 +22,7 @@ func (w *world) checkReusedID() {
 	w.send(p, &protocol.Entry{ID: "reused", Redrive: &wire.DeadFilter{Flow: "one"}}, nil)
 	w.drain()
 	w.send(p, &protocol.Entry{ID: "reused", Redrive: &wire.DeadFilter{Flow: "another"}}, func(reply *protocol.Reply) {
-		expect(reply.Error != nil && reply.Error.Code == wire.Conflict, "a request got the receipt of another")
+		expect(reply.Error != nil && reply.Error.Code == wire.KeyReused, "a request got the receipt of another")
 	})
 	w.drain()
 }

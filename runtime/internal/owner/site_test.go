@@ -16,7 +16,6 @@ import (
 	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/runtime/internal/store"
 	"github.com/braidflow/braid/runtime/internal/store/memstore"
-	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
 )
 
@@ -133,5 +132,5 @@ func deployOf(flow string) protocol.Entry {
 }
 
 func startOf(flow string) protocol.Entry {
-	return protocol.Entry{Starts: []wire.Start{{Flow: flow, Run: protocol.NewRunID(flow)}}}
+	return protocol.Entry{Starts: []protocol.Start{{Flow: flow, Run: protocol.NewRunID(flow)}}}
 }

@@ -50,7 +50,7 @@ func (d *Desk) Apply(entry *protocol.Entry) *protocol.Reply {
 		d.memos.Remember(key, receiptLife, receipt)
 		return &protocol.Reply{Exchange: answer}
 	case !last.Answers(request):
-		return memo.Reused()
+		return protocol.Reused()
 	case entry.N == last.N:
 		return &protocol.Reply{Exchange: d.repeat(entry.Exchange, last)}
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/braidflow/braid/internal/jsonvalue"
 	"github.com/braidflow/braid/internal/protocol"
-	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler/internal/key"
 )
 
@@ -19,12 +18,6 @@ func ReceiptKey(id string) string { return "Y/" + key.Digest(id) }
 // Answers reports whether a receipt may be for a request. One that names none may be for any.
 func (m *Memo) Answers(request string) bool { return m.Request == "" || m.Request == request }
 
-// Reused is the reply to an entry whose id was first given to another request.
-func Reused() *protocol.Reply {
-	const message = "the idempotency key was already used for a different request; give each request its own"
-	return &protocol.Reply{Error: wire.Errorf(wire.KeyReused, message)}
-}
-
 // Receipt returns the reply to a repeated entry, or nil for a new one.
 func (m *Memos) Receipt(id, request string) *protocol.Reply {
 	memo := m.Recall(ReceiptKey(id))
@@ -33,7 +26,7 @@ func (m *Memos) Receipt(id, request string) *protocol.Reply {
 	}
 	reply := &protocol.Reply{}
 	if !memo.Answers(request) || protocol.Unmarshal(memo.Data, reply) != nil {
-		return Reused()
+		return protocol.Reused()
 	}
 	return reply
 }
