@@ -27,7 +27,8 @@ func NewRunID(flow string) string {
 // DerivedRunID is NewRunID with no clock and no randomness. The serial orders the ids of one microsecond.
 func DerivedRunID(flow string, at time.Time, serial uint64, noise [4]byte) string {
 	const version7, variant = 0x7000, 0x80 << 24
-	millis, fraction := at.UnixMilli(), at.UnixMicro()%1000*4096/1000
+	millis := at.UnixMilli()
+	fraction := at.UnixMicro() % 1000 * 4096 / 1000
 	var id uuid.UUID
 	binary.BigEndian.PutUint64(id[:], uint64(millis)<<16|version7|uint64(fraction))
 	binary.BigEndian.PutUint32(id[8:], variant|uint32(serial&0xffffff))

@@ -44,7 +44,8 @@ func Relay(request wire.Command, send func(Command) (*Reply, error)) error {
 	var taken bool
 	var keeper string
 	for runs := first.Onward.Called; len(runs) > 0; {
-		command.Run, command.Hop = runs[0], LaterHop
+		command.Run = runs[0]
+		command.Hop = LaterHop
 		reply, err := send(command)
 		if err != nil || reply.Onward == nil {
 			return err
@@ -52,7 +53,8 @@ func Relay(request wire.Command, send func(Command) (*Reply, error)) error {
 		if keeper == "" && reply.Onward.Keeps {
 			keeper = command.Run
 		}
-		runs, taken = append(runs[1:], reply.Onward.Called...), taken || reply.Onward.Taken
+		runs = append(runs[1:], reply.Onward.Called...)
+		taken = taken || reply.Onward.Taken
 	}
 	switch {
 	case taken:
@@ -60,7 +62,8 @@ func Relay(request wire.Command, send func(Command) (*Reply, error)) error {
 	case keeper == "":
 		return first.Onward.Refusal
 	}
-	command.Run, command.Hop = keeper, ""
+	command.Run = keeper
+	command.Hop = ""
 	_, err = send(command)
 	return err
 }

@@ -128,6 +128,7 @@ func ParseBacklog(header string) (partition int, priority Priority, ok bool) {
 	if len(header) != len("0/0") {
 		return 0, 0, false
 	}
-	partition, priority = int(header[0]-'0'), Priority(header[2]-'0')
+	partition = int(header[0] - '0')
+	priority = Priority(header[2] - '0')
 	return partition, priority, partition < Partitions && priority <= Low
 }

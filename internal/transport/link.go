@@ -74,7 +74,8 @@ func hostsOf(servers string) (string, error) {
 		}
 		parsed, err := url.Parse(server)
 		if err != nil || strings.Contains(parsed.Path+parsed.RawQuery+parsed.Fragment, "@") || bare && i > 0 && parsed.User != nil {
-			return "", wire.Errorf(wire.Invalid, "the NATS URL cannot be read; write nats://USER:PASSWORD@HOST:PORT, and percent-encode the password")
+			const cause = "the NATS URL cannot be read; write nats://USER:PASSWORD@HOST:PORT, and percent-encode the password"
+			return "", wire.Errorf(wire.Invalid, cause)
 		}
 		hosts[i] = parsed.Host
 	}

@@ -73,7 +73,8 @@ func (r *request) do(ctx context.Context, result any) (err error) {
 		select {
 		case msg := <-messages:
 			var answered bool
-			if answered, err = r.hear(msg); answered {
+			answered, err = r.hear(msg)
+			if answered {
 				return protocol.Unmarshal(msg.Data, result)
 			}
 		case <-r.resend.C:

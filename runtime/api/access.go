@@ -154,7 +154,8 @@ func fillIn(text *string) error {
 	case strings.HasPrefix(strings.ToUpper(match[1]), secrets.Prefix):
 		return fmt.Errorf("any flow can read %s; use a variable whose name does not begin with %s", match[1], secrets.Prefix)
 	}
-	if *text = os.Getenv(match[1]); *text == "" {
+	*text = os.Getenv(match[1])
+	if *text == "" {
 		return fmt.Errorf("the environment variable %s is not set", match[1])
 	}
 	return nil
@@ -169,7 +170,8 @@ func (a Access) index() (*gate, error) {
 		if twin := g.tokens[digest]; err == nil && twin != nil {
 			err = fmt.Errorf("it is the same as that of %q", twin.Name)
 		}
-		if g.tokens[digest] = &token; err != nil {
+		g.tokens[digest] = &token
+		if err != nil {
 			faults = append(faults, fmt.Errorf("token %d (%s): %w", i+1, token.Name, err))
 		}
 	}
@@ -178,7 +180,8 @@ func (a Access) index() (*gate, error) {
 		if err == nil && g.webhooks[hook.Event] != nil {
 			err = errors.New("the event has a webhook already")
 		}
-		if g.webhooks[hook.Event] = &hook; err != nil {
+		g.webhooks[hook.Event] = &hook
+		if err != nil {
 			faults = append(faults, fmt.Errorf("webhook %d (%s): %w", i+1, hook.Event, err))
 		}
 	}

@@ -65,8 +65,10 @@ func New(config Config) (*Server, error) {
 	if config.Client == nil {
 		return nil, errors.New("the API needs a client")
 	}
-	config.Listen, config.Logger = cmp.Or(config.Listen, DefaultListen), cmp.Or(config.Logger, zap.NewNop())
-	config.MaxValue, config.MaxRequests = cmp.Or(config.MaxValue, wire.DefaultMaxValue), cmp.Or(config.MaxRequests, DefaultMaxRequests)
+	config.Listen = cmp.Or(config.Listen, DefaultListen)
+	config.Logger = cmp.Or(config.Logger, zap.NewNop())
+	config.MaxValue = cmp.Or(config.MaxValue, wire.DefaultMaxValue)
+	config.MaxRequests = cmp.Or(config.MaxRequests, DefaultMaxRequests)
 	if config.Ready == nil {
 		config.Ready = config.Client.Link().Conn.IsConnected
 	}
@@ -170,7 +172,8 @@ func (s *Server) elsewhere(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case allowed != nil:
 		w.Header().Set("Allow", strings.Join(allowed, ", "))
-		refuse(http.StatusMethodNotAllowed, "%.200q takes %s, not %.20s", r.URL.Path, strings.Join(allowed, " or "), r.Method).write(w)
+		const format = "%.200q takes %s, not %.20s"
+		refuse(http.StatusMethodNotAllowed, format, r.URL.Path, strings.Join(allowed, " or "), r.Method).write(w)
 	case s.config.Console != nil && !reserved && (r.Method == http.MethodGet || r.Method == http.MethodHead):
 		s.config.Console.ServeHTTP(w, r)
 	default:

@@ -42,8 +42,10 @@ func (s *Server) commandRoutes() {
 	withData(wire.Signal, "Give data to the node that waits for a signal")
 	withData(wire.Transition, "Move a state machine")
 	send(s, route{"POST /v1/runs/{id}/withdraw", "withdrawRun", "Cancel a run as its initiator", readers, nil}, s.withdraw)
-	send(s, route{"POST /v1/runs/{id}/nodes/{node}/skip", "skipNode", "End a node with a given output", operators, nil}, s.skip)
-	send(s, route{"POST /v1/runs/{id}/migrate", "migrateRun", "Move a run to another version; a dry run replies with the plan", operators, nil}, s.migrate)
+	send(s, route{"POST /v1/runs/{id}/nodes/{node}/skip", "skipNode", "End a node with a given output", operators, nil},
+		s.skip)
+	send(s, route{"POST /v1/runs/{id}/migrate", "migrateRun", "Move a run to another version; a dry run replies with the plan", operators, nil},
+		s.migrate)
 }
 
 type nodeParams struct {

@@ -12,7 +12,8 @@ import (
 )
 
 func (s *Server) eventRoutes() {
-	send(s, route{"POST /v1/events/{name}", "publishEvent", "Publish an event: plain JSON, or a CloudEvent", publishers, []int{http.StatusAccepted}}, s.publish)
+	send(s, route{"POST /v1/events/{name}", "publishEvent", "Publish an event: plain JSON, or a CloudEvent", publishers, []int{http.StatusAccepted}},
+		s.publish)
 }
 
 type eventParams struct {

@@ -16,7 +16,8 @@ import (
 var createdOrFound = []int{http.StatusCreated, http.StatusOK}
 
 func (s *Server) flowRoutes() {
-	send(s, route{"POST /v1/flows", "deployFlow", "Deploy a flow file; 200 if it is unchanged", deployers, createdOrFound}, s.deploy)
+	send(s, route{"POST /v1/flows", "deployFlow", "Deploy a flow file; 200 if it is unchanged", deployers, createdOrFound},
+		s.deploy)
 	send(s, route{"POST /v1/validate", "validateFlow", "Check a flow file, and store nothing", readers, nil}, s.validate)
 	get(s, route{"GET /v1/flows", "listFlows", "List the flows", readers, nil}, s.listFlows)
 	get(s, route{"GET /v1/flows/{flow}", "getFlow", "Read a version of a flow", readers, nil}, s.getFlow)
@@ -85,7 +86,8 @@ func hintAtCurl(c *call, source file, err error) error {
 	refused := problemOf(err)
 	oneLine := len(source) > 0 && !bytes.Contains(source, []byte("\n"))
 	if refused.Errors != nil && oneLine && c.request.Header.Get("Content-Type") == "application/x-www-form-urlencoded" {
-		refused.Detail = "the file came as one line: curl -d drops line ends, so send it with --data-binary @FILE. As it is, " + refused.Detail
+		const hint = "the file came as one line: curl -d drops line ends, so send it with --data-binary @FILE."
+		refused.Detail = hint + " As it is, " + refused.Detail
 	}
 	return refused
 }
@@ -148,8 +150,8 @@ func (s *Server) getFlow(c *call, params *versionParams) (*flowVersion, error) {
 	}
 	about := stored.Flow
 	reply := &flowVersion{
-		Flow: about.Flow, Name: about.Name, Version: stored.Version, Live: about.Version, Disabled: about.Disabled, Draft: about.Draft,
-		Versions: list(about.Versions), Changes: list(about.Changes),
+		Flow: about.Flow, Name: about.Name, Version: stored.Version, Live: about.Version,
+		Disabled: about.Disabled, Draft: about.Draft, Versions: list(about.Versions), Changes: list(about.Changes),
 	}
 	reply.Graph = graphOf(flow)
 	reply.Source, err = compiler.Text(stored.Source)

@@ -69,7 +69,8 @@ func newGate(config Config) (*gate, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%q is not an address to listen on; write it like %s", config.Listen, DefaultListen)
 	case !isLoopback(host) && len(g.tokens) == 0:
-		return nil, fmt.Errorf("listening on %s would let anyone who can reach it run flows; give tokens, or listen on a loopback address", config.Listen)
+		const format = "listening on %s would let anyone who can reach it run flows; give tokens, or listen on a loopback address"
+		return nil, fmt.Errorf(format, config.Listen)
 	}
 	return g, nil
 }
@@ -92,7 +93,8 @@ func (g *gate) admit(r *http.Request, who audience) (*Token, *problem) {
 	if len(g.tokens) == 0 {
 		// A page can have its own name resolve to this machine, and is then of the same origin.
 		if !isLoopback((&url.URL{Host: r.Host}).Hostname()) {
-			return nil, refuse(http.StatusForbidden, "without tokens this server answers only to localhost, and the Host header is %.100q", r.Host)
+			const format = "without tokens this server answers only to localhost, and the Host header is %.100q"
+			return nil, refuse(http.StatusForbidden, format, r.Host)
 		}
 		return nil, nil
 	}

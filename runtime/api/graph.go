@@ -41,7 +41,10 @@ type graphEdge struct {
 }
 
 func graphOf(flow *plan.Flow) *graph {
-	g := &graph{Flow: flow.ID, Name: flow.Name, Description: flow.Description, Form: flow.Form, Inputs: jsonvalue.Shown(flow.Inputs), Signals: []string{}, Edges: []graphEdge{}}
+	g := &graph{
+		Flow: flow.ID, Name: flow.Name, Description: flow.Description, Form: flow.Form,
+		Inputs: jsonvalue.Shown(flow.Inputs), Signals: []string{}, Edges: []graphEdge{},
+	}
 	for _, node := range flow.Nodes {
 		drawn := graphNode{
 			ID: node.ID, Name: node.Name, Type: node.Type, Line: node.Line, Foreach: node.Foreach != nil,
@@ -53,7 +56,8 @@ func graphOf(flow *plan.Flow) *graph {
 		if node.Listen != nil && node.Listen.Signal != "" {
 			g.Signals = append(g.Signals, node.Listen.Signal)
 		}
-		g.Nodes, g.Edges = append(g.Nodes, drawn), append(g.Edges, edgesFrom(node)...)
+		g.Nodes = append(g.Nodes, drawn)
+		g.Edges = append(g.Edges, edgesFrom(node)...)
 	}
 	slices.Sort(g.Signals)
 	g.Signals = slices.Compact(g.Signals)
@@ -75,7 +79,8 @@ func edgesFrom(node *plan.Node) (edges []graphEdge) {
 		} else if edge.Default {
 			drawn.Label = cmp.Or(drawn.Label, "otherwise")
 		}
-		if edges = append(edges, drawn); edge.Guard != nil {
+		edges = append(edges, drawn)
+		if edge.Guard != nil {
 			edges = append(edges, graphEdge{From: node.ID, To: edge.Guard.ID, Label: "guards " + edge.Trigger, Kind: "guard"})
 		}
 	}

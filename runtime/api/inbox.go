@@ -22,9 +22,11 @@ func (s *Server) inboxRoutes() {
 		})
 	send(s, route{"POST /v1/inbox/{id}/reassign", "reassignItem", "Give a human task to a person or to groups", readers, nil},
 		func(c *call, p *itemParams, body reassignment) (*wire.Run, error) {
-			return s.onItem(c, p, body.User, wire.Command{Action: wire.Reassign, Assignee: cmp.Or(body.Assignee, body.To), Groups: body.Groups})
+			command := wire.Command{Action: wire.Reassign, Assignee: cmp.Or(body.Assignee, body.To), Groups: body.Groups}
+			return s.onItem(c, p, body.User, command)
 		})
-	send(s, route{"POST /v1/inbox/{id}/complete", "completeItem", "Submit a human task; 409 if someone else was first", readers, nil}, s.completeItem)
+	send(s, route{"POST /v1/inbox/{id}/complete", "completeItem", "Submit a human task; 409 if someone else was first", readers, nil},
+		s.completeItem)
 }
 
 type inboxSearch struct {

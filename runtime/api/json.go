@@ -37,7 +37,8 @@ func decode(data []byte, body any) error {
 		return err
 	}
 	if jsonvalue.CheckDepth(data) == nil {
-		if rest, err := fastjson.Parse(data, body, fastjson.DisallowUnknownFields|fastjson.DontCopyRawMessage); err == nil && len(rest) == 0 {
+		rest, err := fastjson.Parse(data, body, fastjson.DisallowUnknownFields|fastjson.DontCopyRawMessage)
+		if err == nil && len(rest) == 0 {
 			return nil
 		}
 	}
@@ -109,7 +110,8 @@ func (s *Server) value(what string, data []byte) (wire.JSON, error) {
 		return nil, notJSON(data)
 	}
 	if compact.Len() > s.config.MaxValue {
-		return nil, refuse(http.StatusRequestEntityTooLarge, "%s is %d bytes, and the limit is %d", what, compact.Len(), s.config.MaxValue)
+		const format = "%s is %d bytes, and the limit is %d"
+		return nil, refuse(http.StatusRequestEntityTooLarge, format, what, compact.Len(), s.config.MaxValue)
 	}
 	return compact.Bytes(), nil
 }

@@ -18,10 +18,15 @@ func newHuma(mux *http.ServeMux, version string) huma.API {
 	schemas.RegisterTypeAlias(reflect.TypeFor[definitions.Faults](), reflect.TypeFor[[]definitions.Fault]())
 	return humago.New(mux, huma.Config{
 		OpenAPI: &huma.OpenAPI{
-			Info: &huma.Info{Title: "Braid", Version: version, Description: "Deploy flows, start and repair runs, publish events, and work on tasks."},
+			Info: &huma.Info{
+				Title: "Braid", Version: version,
+				Description: "Deploy flows, start and repair runs, publish events, and work on tasks.",
+			},
 			Components: &huma.Components{
-				Schemas:         schemas,
-				SecuritySchemes: map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer", Description: "Needed if the server has tokens."}},
+				Schemas: schemas,
+				SecuritySchemes: map[string]*huma.SecurityScheme{
+					"token": {Type: "http", Scheme: "bearer", Description: "Needed if the server has tokens."},
+				},
 			},
 		},
 		Formats:      map[string]huma.Format{"application/json": {Marshal: writeJSON}, "json": {Marshal: writeJSON}},
@@ -58,7 +63,10 @@ func describeBody(schemas huma.Registry, operation *huma.Operation, body reflect
 			"application/yaml": source, "application/xml": source, "application/json": {Schema: &huma.Schema{Type: huma.TypeObject}},
 		}}
 	case reflect.TypeFor[payload]():
-		operation.RequestBody = &huma.RequestBody{Description: "Any JSON.", Content: map[string]*huma.MediaType{"application/json": {Schema: &huma.Schema{}}}}
+		operation.RequestBody = &huma.RequestBody{
+			Description: "Any JSON.",
+			Content:     map[string]*huma.MediaType{"application/json": {Schema: &huma.Schema{}}},
+		}
 	default:
 		operation.RequestBody = &huma.RequestBody{
 			Required: len(schemas.Schema(body, false, "").Required) > 0,

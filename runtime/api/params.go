@@ -32,7 +32,8 @@ func checkQuery(raw string) *problem {
 type duration struct{ length time.Duration }
 
 func (d *duration) UnmarshalText(text []byte) (err error) {
-	if d.length, err = calendar.ParseDuration(string(text)); err != nil || d.length > wire.MaxLease {
+	d.length, err = calendar.ParseDuration(string(text))
+	if err != nil || d.length > wire.MaxLease {
 		return fmt.Errorf("%.40q is not a duration of up to 24h; write it like 500ms, 30s or 5m", text)
 	}
 	return nil

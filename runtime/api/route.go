@@ -110,7 +110,8 @@ func (s *Server) enter(who audience) func(huma.Context, func(huma.Context)) {
 			invalid("the Idempotency-Key is longer than %d bytes", maxIdempotencyKey).write(w)
 			return
 		case !s.requests.TryAcquire(1):
-			refuse(http.StatusServiceUnavailable, "this server has %d calls in progress, which is its limit; try again later", s.config.MaxRequests).write(w)
+			const format = "this server has %d calls in progress, which is its limit; try again later"
+			refuse(http.StatusServiceUnavailable, format, s.config.MaxRequests).write(w)
 			return
 		}
 		c := &call{Context: r.Context(), request: r, writer: w, token: token}

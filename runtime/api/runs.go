@@ -10,7 +10,8 @@ import (
 )
 
 func (s *Server) runRoutes() {
-	send(s, route{"POST /v1/flows/{flow}/runs", "startRun", "Start a run; 200 if its key has started one before", starters, createdOrFound}, s.start)
+	send(s, route{"POST /v1/flows/{flow}/runs", "startRun", "Start a run; 200 if its key has started one before", starters, createdOrFound},
+		s.start)
 	get(s, route{"GET /v1/runs", "listRuns", "Search runs, newest first", readers, nil}, s.listRuns)
 	get(s, route{"GET /v1/runs/{id}", "getRun", "Read a run with its nodes", readers, nil},
 		func(c *call, p *waitParams) (*wire.Run, error) { return s.await(c, p.ID, p.Wait) })
@@ -65,7 +66,8 @@ func (s *Server) start(c *call, params *startParams, body start) (*wire.Run, err
 	run, err := s.await(c, started.Run, params.Wait)
 	// A 503 would have the caller try for ever.
 	if started.Existed && errors.Is(err, wire.NotFound) {
-		return nil, refuse(http.StatusConflict, "this start has already made a run, which has ended and can no longer be read: %v", err)
+		const format = "this start has already made a run, which has ended and can no longer be read: %v"
+		return nil, refuse(http.StatusConflict, format, err)
 	} else if err != nil {
 		return nil, refuse(http.StatusServiceUnavailable, "the run %s has started, but cannot be read: %v", started.Run, err)
 	}
@@ -116,6 +118,8 @@ type runList struct {
 }
 
 func (s *Server) listRuns(c *call, p *runSearch) (*runList, error) {
-	runs, next, err := s.client.Runs(c, wire.RunFilter{Page: p.page(), Flow: p.Flow, Status: wire.Status(p.Status), Key: p.Key, Since: p.Since.at, Until: p.Until.at})
+	runs, next, err := s.client.Runs(c, wire.RunFilter{
+		Page: p.page(), Flow: p.Flow, Status: wire.Status(p.Status), Key: p.Key, Since: p.Since.at, Until: p.Until.at,
+	})
 	return &runList{runs, next}, err
 }

@@ -66,11 +66,13 @@ func labelled(parts []string, label string) (values []string) {
 }
 
 func (w *Webhook) prepare() (err error) {
-	w.Scheme, w.Secret = cmp.Or(w.Scheme, "body"), strings.TrimSpace(w.Secret)
+	w.Scheme = cmp.Or(w.Scheme, "body")
+	w.Secret = strings.TrimSpace(w.Secret)
 	if _, known := schemes[w.Scheme]; !known {
 		return fmt.Errorf("the scheme %q is not one of %v", w.Scheme, slices.Sorted(maps.Keys(schemes)))
 	}
-	if w.key = []byte(w.Secret); w.Scheme == "standard" {
+	w.key = []byte(w.Secret)
+	if w.Scheme == "standard" {
 		if w.key, err = base64.StdEncoding.DecodeString(strings.TrimPrefix(w.Secret, "whsec_")); err != nil {
 			return errors.New("a secret of the standard scheme is base64, with or without whsec_ ahead of it")
 		}
@@ -85,7 +87,8 @@ func (w *Webhook) header() string { return cmp.Or(w.Header, schemes[w.Scheme].he
 
 // verify checks a request's signature, and returns the id of the delivery if it has one.
 func (w *Webhook) verify(header http.Header, body []byte) (id string, err error) {
-	scheme, value := schemes[w.Scheme], header.Get(w.header())
+	scheme := schemes[w.Scheme]
+	value := header.Get(w.header())
 	if value == "" {
 		return "", refuse(http.StatusUnauthorized, "this event must be signed in the header %s", w.header())
 	}

@@ -15,7 +15,7 @@ import (
 
 func TestADeployHasTheCompilersFaults(t *testing.T) {
 	b := start(t)
-	for _, source := range []string{"", "\xff\xfe\x00", `{flow: f, nodes: {a: {type: set, after: [b], wiht: 1}}}`} {
+	for _, source := range []string{"", "\xff\xfe\x00", `{flow: f, nodes: {a: {type: set, after: [b], unknown: 1}}}`} {
 		_, want := load.Flows([]byte(source))
 		require.IsType(t, definitions.Faults{}, want)
 		_, err := b.Deploy(t.Context(), []byte(source))

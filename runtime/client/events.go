@@ -80,7 +80,8 @@ func (c *Client) eventMessage(ctx context.Context, event Event) (*nats.Msg, erro
 		return nil, wire.Errorf(wire.Invalid, "the event's name %q is not UTF-8 text", event.Name)
 	}
 	if id := event.Source + event.ID; len(id) > maxEventID || strings.ContainsFunc(id, unicode.IsControl) {
-		return nil, wire.Errorf(wire.Invalid, "an event's source and id hold up to %d bytes together, and no control characters", maxEventID)
+		const format = "an event's source and id hold up to %d bytes together, and no control characters"
+		return nil, wire.Errorf(wire.Invalid, format, maxEventID)
 	}
 	data, err := encode("the event", event.Data)
 	msg := &nats.Msg{Subject: c.link.Namespace.Event(event.Name), Data: data, Header: nats.Header{}}

@@ -27,7 +27,8 @@ func (c *Client) ReleaseItem(ctx context.Context, item string) error {
 // ReassignItem gives a human task to a person, to groups, or to both.
 func (c *Client) ReassignItem(ctx context.Context, item, assignee string, groups ...string) error {
 	command := itemCommand(wire.Reassign, item)
-	command.Assignee, command.Groups = assignee, groups
+	command.Assignee = assignee
+	command.Groups = groups
 	return c.Do(ctx, command)
 }
 

@@ -36,44 +36,63 @@ func (c *Client) Explain(ctx context.Context, id string) (*wire.Explanation, err
 	return answer.Explanation, nil
 }
 
-// page cuts a merged list to size, and returns the cursor of the next page if there may be one.
-func page[T any](all []T, size int, compare func(a, b T) int, id func(T) string) ([]T, string) {
-	slices.SortFunc(all, compare)
+// A listing is a list that is spread over the partitions.
+type listing[T any] struct {
+	pick    func(*protocol.Answer) []T
+	compare func(a, b T) int
+	id      func(T) string
+}
+
+// page merges the partitions' pages, and returns the cursor of the next if there may be one.
+func (l listing[T]) page(ctx context.Context, c *Client, flow string, query *protocol.Query, size int) ([]T, string, error) {
+	all, err := collect(ctx, c, flow, query, l.pick)
+	slices.SortFunc(all, l.compare)
 	if len(all) < size {
-		return all, ""
+		return all, "", err
 	}
-	return all[:size], id(all[size-1])
+	return all[:size], l.id(all[size-1]), nil
 }
 
 // Runs returns a page of runs, newest first, and the cursor of the next, which is empty after the last.
 func (c *Client) Runs(ctx context.Context, filter wire.RunFilter) (runs []wire.Run, next string, err error) {
 	if filter.Status != "" && !slices.Contains(wire.RunStatuses, filter.Status) {
-		return nil, "", wire.Errorf(wire.Invalid, "%.40q is not a status of runs; use one of %v", filter.Status, wire.RunStatuses)
+		const format = "%.40q is not a status of runs; use one of %v"
+		return nil, "", wire.Errorf(wire.Invalid, format, filter.Status, wire.RunStatuses)
 	}
-	runs, err = collect(ctx, c, filter.Flow, &protocol.Query{Runs: &filter}, func(a *protocol.Answer) []wire.Run { return a.Runs })
-	runs, next = page(runs, filter.Size(), func(a, b wire.Run) int { return strings.Compare(b.ID, a.ID) }, func(run wire.Run) string { return run.ID })
-	return runs, next, err
+	list := listing[wire.Run]{
+		pick:    func(a *protocol.Answer) []wire.Run { return a.Runs },
+		compare: func(a, b wire.Run) int { return strings.Compare(b.ID, a.ID) },
+		id:      func(run wire.Run) string { return run.ID },
+	}
+	return list.page(ctx, c, filter.Flow, &protocol.Query{Runs: &filter}, filter.Size())
 }
 
 // DeadLetters returns a page of the nodes that are out of attempts.
 func (c *Client) DeadLetters(ctx context.Context, filter wire.DeadFilter) (letters []wire.DeadLetter, next string, err error) {
-	letters, err = collect(ctx, c, filter.Flow, &protocol.Query{Dead: &filter}, func(a *protocol.Answer) []wire.DeadLetter { return a.Dead })
-	letters, next = page(letters, filter.Size(), func(a, b wire.DeadLetter) int { return strings.Compare(a.ID, b.ID) },
-		func(letter wire.DeadLetter) string { return letter.ID })
-	return letters, next, err
+	list := listing[wire.DeadLetter]{
+		pick:    func(a *protocol.Answer) []wire.DeadLetter { return a.Dead },
+		compare: func(a, b wire.DeadLetter) int { return strings.Compare(a.ID, b.ID) },
+		id:      func(letter wire.DeadLetter) string { return letter.ID },
+	}
+	return list.page(ctx, c, filter.Flow, &protocol.Query{Dead: &filter}, filter.Size())
 }
 
 // Refusals returns a page of the events that flows could not use, newest first.
 func (c *Client) Refusals(ctx context.Context, which wire.Page) (refusals []wire.Refusal, next string, err error) {
-	refusals, err = collect(ctx, c, "", &protocol.Query{Refusals: &which}, func(a *protocol.Answer) []wire.Refusal { return a.Refusals })
-	refusals, next = page(refusals, which.Size(), func(a, b wire.Refusal) int { return strings.Compare(b.ID, a.ID) },
-		func(refusal wire.Refusal) string { return refusal.ID })
-	return refusals, next, err
+	list := listing[wire.Refusal]{
+		pick:    func(a *protocol.Answer) []wire.Refusal { return a.Refusals },
+		compare: func(a, b wire.Refusal) int { return strings.Compare(b.ID, a.ID) },
+		id:      func(refusal wire.Refusal) string { return refusal.ID },
+	}
+	return list.page(ctx, c, "", &protocol.Query{Refusals: &which}, which.Size())
 }
 
 // Inbox returns a page of open human tasks.
 func (c *Client) Inbox(ctx context.Context, filter wire.InboxFilter) (items []wire.Item, next string, err error) {
-	items, err = collect(ctx, c, "", &protocol.Query{Inbox: &filter}, func(a *protocol.Answer) []wire.Item { return a.Items })
-	items, next = page(items, filter.Size(), protocol.CompareItems, func(item wire.Item) string { return item.ID })
-	return items, next, err
+	list := listing[wire.Item]{
+		pick:    func(a *protocol.Answer) []wire.Item { return a.Items },
+		compare: protocol.CompareItems,
+		id:      func(item wire.Item) string { return item.ID },
+	}
+	return list.page(ctx, c, "", &protocol.Query{Inbox: &filter}, filter.Size())
 }

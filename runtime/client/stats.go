@@ -12,14 +12,17 @@ import (
 
 // Stats returns the queues, the members, and the activity of the last minutes, up to a day's.
 func (c *Client) Stats(ctx context.Context, minutes int) (*wire.Stats, error) {
-	parts, err := collect(ctx, c, "", &protocol.Query{Stats: &minutes}, func(a *protocol.Answer) []*wire.Stats { return []*wire.Stats{a.Stats} })
+	pick := func(a *protocol.Answer) []*wire.Stats { return []*wire.Stats{a.Stats} }
+	parts, err := collect(ctx, c, "", &protocol.Query{Stats: &minutes}, pick)
 	if err != nil {
 		return nil, err
 	}
 	sum := &wire.Stats{Members: parts[0].Members}
 	for _, part := range parts {
-		sum.OpenRuns, sum.DeadLetters = sum.OpenRuns+part.OpenRuns, sum.DeadLetters+part.DeadLetters
-		sum.Queues, sum.Minutes = append(sum.Queues, part.Queues...), append(sum.Minutes, part.Minutes...)
+		sum.OpenRuns += part.OpenRuns
+		sum.DeadLetters += part.DeadLetters
+		sum.Queues = append(sum.Queues, part.Queues...)
+		sum.Minutes = append(sum.Minutes, part.Minutes...)
 	}
 	sum.Queues = merge(sum.Queues, func(a, b wire.Queue) int {
 		return cmp.Or(strings.Compare(a.Type, b.Type), strings.Compare(a.Ref, b.Ref))
@@ -43,13 +46,17 @@ func merge[T any](all []T, compare func(a, b T) int, add func(sum *T, next T)) [
 }
 
 func addQueue(sum *wire.Queue, next wire.Queue) {
-	if sum.Depth += next.Depth; next.Oldest.Before(sum.Oldest) {
+	sum.Depth += next.Depth
+	if next.Oldest.Before(sum.Oldest) {
 		sum.Oldest = next.Oldest
 	}
 }
 
 func addMinute(sum *wire.Minute, next wire.Minute) {
-	sum.Started, sum.Completed, sum.Failed, sum.Cancelled = sum.Started+next.Started, sum.Completed+next.Completed, sum.Failed+next.Failed, sum.Cancelled+next.Cancelled
+	sum.Started += next.Started
+	sum.Completed += next.Completed
+	sum.Failed += next.Failed
+	sum.Cancelled += next.Cancelled
 	for i, count := range next.Durations {
 		if i == len(sum.Durations) {
 			sum.Durations = append(sum.Durations, 0)

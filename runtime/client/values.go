@@ -12,13 +12,15 @@ import (
 
 // encode turns a caller's value into JSON. A wire.JSON is taken to be encoded already.
 func encode(what string, value any) (data wire.JSON, err error) {
-	if raw, ok := value.(wire.JSON); value == nil || ok && len(raw) == 0 {
+	data, encoded := value.(wire.JSON)
+	switch {
+	case value == nil, encoded && len(data) == 0:
 		return nil, nil
-	} else if data = raw; !ok {
+	case !encoded:
 		data, err = json.Marshal(value)
-	} else if jsonvalue.CheckDepth(raw) != nil || !fastjson.Valid(raw) {
+	case jsonvalue.CheckDepth(data) != nil, !fastjson.Valid(data):
 		// The fast parser has no limit on depth, and no good words for a fault.
-		err = json.Unmarshal(raw, new(any))
+		err = json.Unmarshal(data, new(any))
 	}
 	switch {
 	case err != nil:

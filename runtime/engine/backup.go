@@ -18,7 +18,9 @@ import (
 
 // maintain opens the servers that config names, with no scheduler, worker or listener, for the time of one job.
 func maintain(ctx context.Context, config Config, job func(*Engine) error) error {
-	config.NATSListen, config.NoScheduler, config.Throwaway = "", false, false
+	config.NATSListen = ""
+	config.NoScheduler = false
+	config.Throwaway = false
 	if config.usesFolder() && config.DataDir == "" {
 		return errors.New("the data folder must be given")
 	}

@@ -102,9 +102,13 @@ type Config struct {
 }
 
 func (c *Config) complete() error {
-	c.Sync, c.MaxValue, c.Logger = cmp.Or(c.Sync, SyncAlways), cmp.Or(c.MaxValue, wire.DefaultMaxValue), cmp.Or(c.Logger, zap.NewNop())
+	c.Sync = cmp.Or(c.Sync, SyncAlways)
+	c.MaxValue = cmp.Or(c.MaxValue, wire.DefaultMaxValue)
+	c.Logger = cmp.Or(c.Logger, zap.NewNop())
 	c.Worker.Logger = cmp.Or(c.Worker.Logger, c.Logger)
-	c.Retention, c.LogAge, c.LogBytes = cmp.Or(c.Retention, DefaultRetention), cmp.Or(c.LogAge, DefaultLogAge), cmp.Or(c.LogBytes, DefaultLogBytes)
+	c.Retention = cmp.Or(c.Retention, DefaultRetention)
+	c.LogAge = cmp.Or(c.LogAge, DefaultLogAge)
+	c.LogBytes = cmp.Or(c.LogBytes, DefaultLogBytes)
 	if c.Throwaway {
 		c.Namespace = "throwaway-" + strings.ToLower(rand.Text()[:8])
 	}

@@ -65,7 +65,8 @@ type restoring struct {
 }
 
 func (r *restoring) survey(p *piece) error {
-	if r.hasStreams = r.hasStreams || p.Stream != nil; p.Last {
+	r.hasStreams = r.hasStreams || p.Stream != nil
+	if p.Last {
 		r.heads = append(r.heads, p.Head)
 	}
 	return nil
@@ -128,7 +129,9 @@ func (r *restoring) checkLogs(ctx context.Context) error {
 
 func (r *restoring) load(ctx context.Context, p *piece) (err error) {
 	if r.feed != nil && p.Chunk == nil {
-		if err, r.feed = r.feed(nil), nil; err != nil {
+		err := r.feed(nil)
+		r.feed = nil
+		if err != nil {
 			return fmt.Errorf("cannot restore a stream: %w", err)
 		}
 	}

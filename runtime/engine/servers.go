@@ -72,14 +72,16 @@ func (e *Engine) connect(context.Context) error {
 			return errors.New("TLS on the embedded NATS listener needs a certificate and its key")
 		}
 		server, err := broker.StartServer(broker.ServerOptions{
-			Dir: filepath.Join(c.DataDir, "nats"), Listen: c.NATSListen, Token: c.NATSToken, TLS: secure, SyncAlways: c.Sync == SyncAlways, Logger: c.Logger,
+			Dir: filepath.Join(c.DataDir, "nats"), Listen: c.NATSListen, Token: c.NATSToken, TLS: secure,
+			SyncAlways: c.Sync == SyncAlways, Logger: c.Logger,
 		})
 		if err != nil {
 			return err
 		}
 		e.onClose(server.Close)
 		// A connection within the process cannot be cut, so it needs no pings to find out.
-		if options = append(options, nats.InProcessServer(server), nats.PingInterval(time.Hour)); c.NATSListen != "" {
+		options = append(options, nats.InProcessServer(server), nats.PingInterval(time.Hour))
+		if c.NATSListen != "" {
 			e.NATSURL = server.URL()
 		}
 	}
@@ -97,25 +99,35 @@ func (e *Engine) embeddedStoreDir() string {
 	return filepath.Join(e.config.DataDir, "store", string(e.Link().Namespace))
 }
 
-func (e *Engine) openStore(ctx context.Context) (err error) {
+func (e *Engine) openStore(ctx context.Context) error {
+	open := e.openRedis
+	if e.config.Redis == "" {
+		open = e.openEmbeddedStore
+	}
+	opened, err := open(ctx)
+	if err != nil {
+		return err
+	}
+	e.store = opened
+	e.onClose(opened.Close)
+	return nil
+}
+
+func (e *Engine) openEmbeddedStore(context.Context) (_ store.Store, err error) {
+	if e.storeName, err = e.nameFolder(); err != nil {
+		return nil, err
+	}
+	return pebblestore.Open(e.embeddedStoreDir(), e.config.Logger)
+}
+
+func (e *Engine) openRedis(ctx context.Context) (store.Store, error) {
 	c := &e.config
-	var opened store.Store
-	if c.Redis == "" {
-		if e.storeName, err = e.nameFolder(); err == nil {
-			opened, err = pebblestore.Open(e.embeddedStoreDir(), c.Logger)
-		}
-	} else {
-		options := redisstore.Options{URL: c.Redis, Namespace: e.Link().Namespace, Logger: c.Logger}
-		if options.TLS, err = c.RedisTLS.load(); err == nil {
-			e.storeName = redisName
-			opened, err = redisstore.Open(ctx, options)
-		}
+	secure, err := c.RedisTLS.load()
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		e.store = opened
-		e.onClose(opened.Close)
-	}
-	return err
+	e.storeName = redisName
+	return redisstore.Open(ctx, redisstore.Options{URL: c.Redis, Namespace: e.link.Namespace, TLS: secure, Logger: c.Logger})
 }
 
 func (e *Engine) streamOptions() broker.StreamOptions {

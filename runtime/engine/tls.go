@@ -26,7 +26,8 @@ func (t TLS) load() (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the TLS authorities: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(authorities) {
 			return nil, fmt.Errorf("%s holds no PEM certificate", t.CA)
 		}
 	}

@@ -52,7 +52,8 @@ func (e *Engine) startBuiltins(byType map[string]executors.Executor) error {
 	}
 	calls := httpcall.New(httpcall.Config{Connections: file.Connections, PublicURL: c.PublicURL, MaxResponse: c.MaxValue})
 	messages := mq.New(e.Link(), mq.Config{Targets: targets, PublicURL: c.PublicURL})
-	byType[httpcall.Type], byType[mq.Type] = calls, messages
+	byType[httpcall.Type] = calls
+	byType[mq.Type] = messages
 	e.onClose(calls.Close)
 	stop, err := mq.ListenForCallbacks(e.Link())
 	if err != nil {
