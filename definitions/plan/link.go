@@ -28,9 +28,11 @@ func Connect(from, to *Node) *Edge {
 // Link derives what the scheduler looks up, once the graph is whole.
 func (f *Flow) Link() {
 	for _, node := range f.Nodes {
-		members, eventStarts := &f.Members, &f.EventStarts
+		members := &f.Members
+		eventStarts := &f.EventStarts
 		if node.Parent != nil {
-			members, eventStarts = &node.Parent.Members, &node.Parent.EventStarts
+			members = &node.Parent.Members
+			eventStarts = &node.Parent.EventStarts
 		}
 		node.Place = len(*members)
 		*members = append(*members, node)

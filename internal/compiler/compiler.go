@@ -1,4 +1,5 @@
-// Package compiler turns a flow file of any form into plans. It runs before a deploy is logged, and never in the scheduler's core.
+// Package compiler turns a flow file of any form into plans.
+// It runs before a deploy is logged, and never in the scheduler's core.
 package compiler
 
 import (

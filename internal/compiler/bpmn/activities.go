@@ -22,7 +22,8 @@ func (c *compiler) readActivity(sh *shape) {
 	case "userTask":
 		c.readUserTask(sh)
 	case "receiveTask":
-		node.Kind, node.Listen = plan.Wait, listenFor(c.nameOf(sh, "message", sh.element), plan.ToOne)
+		node.Kind = plan.Wait
+		node.Listen = listenFor(c.nameOf(sh, "message", sh.element), plan.ToOne)
 		if isTrue(sh.attr("instantiate")) {
 			c.fault(sh.element, "a receive task cannot start a process; use a message start event")
 		}
@@ -52,7 +53,8 @@ func (c *compiler) readActivity(sh *shape) {
 
 // readScript accepts a script that is an expression.
 func (c *compiler) readScript(sh *shape) {
-	script, language := sh.child("script"), sh.attr("scriptFormat")
+	script := sh.child("script")
+	language := sh.attr("scriptFormat")
 	if !strings.EqualFold(language, "juel") || script.content() == "" {
 		c.fault(sh.element, "a script in %.40q cannot be run; make it a service task, and register a func for it", language)
 		sh.ignore()
@@ -62,10 +64,13 @@ func (c *compiler) readScript(sh *shape) {
 }
 
 func (c *compiler) readCall(sh *shape) {
-	node, called := sh.node, sh.attr("calledElement")
+	node := sh.node
+	called := sh.attr("calledElement")
 	if !hasExpression(called) {
 		called = localID(called)
-		switch global := c.lookUp(called, "globalTask", "globalUserTask", "globalManualTask", "globalScriptTask", "globalBusinessRuleTask"); {
+		global := c.lookUp(called,
+			"globalTask", "globalUserTask", "globalManualTask", "globalScriptTask", "globalBusinessRuleTask")
+		switch {
 		case global != nil:
 			c.fault(sh.element, "it calls the %s %q; only a process can be called", global.name, called)
 		case called == "":
@@ -74,14 +79,18 @@ func (c *compiler) readCall(sh *shape) {
 			c.check(sh.element, names.CheckID(called))
 		}
 	}
-	if binding := sh.vendor("calledElementBinding"); strings.HasPrefix(binding, "version") || sh.vendor("calledElementType") == "id" {
+	binding := sh.vendor("calledElementBinding")
+	if strings.HasPrefix(binding, "version") || sh.vendor("calledElementType") == "id" {
 		c.fault(sh.element, "a call cannot be bound to a version; it starts the live one")
 	}
 	in := c.readMappings(sh.extensions("in"), isTrue(sh.vendor("inheritVariables")))
 	if key := sh.vendor("businessKey"); key != "" || isTrue(sh.vendor("inheritBusinessKey")) {
-		in.members = append(in.members, plan.Arg{Name: "businessKey", Expr: c.template(sh.element, cmp.Or(key, "${execution.businessKey}"))})
+		businessKey := c.template(sh.element, cmp.Or(key, "${execution.businessKey}"))
+		in.members = append(in.members, plan.Arg{Name: "businessKey", Expr: businessKey})
 	}
-	node.Kind, node.Ref, node.With = plan.Child, c.template(sh.element, called), in.ofVariables(sh.collections)
+	node.Kind = plan.Child
+	node.Ref = c.template(sh.element, called)
+	node.With = in.ofVariables(sh.collections)
 	node.Relays = true
 	node.Result = c.readMappings(sh.extensions("out"), false).ofOutput()
 }

@@ -17,13 +17,15 @@ func (c *compiler) attach(boundary *shape) {
 	host := boundary.in.find(boundary.attr("attachedToRef"))
 	switch {
 	case host == nil || !host.isActivity():
-		c.fault(boundary.element, "it is attached to %.220q, which is no activity of the same process or sub-process", boundary.attr("attachedToRef"))
+		c.fault(boundary.element, "it is attached to %.220q, which is no activity of the same process or sub-process",
+			boundary.attr("attachedToRef"))
 	case isTrue(host.attr("isForCompensation")) || host.node.OnEvent:
 		c.fault(boundary.element, "a compensation handler or an event sub-process cannot have boundary events")
 	case kindOf(boundary.event) == "compensate":
 		c.attachHandler(boundary, host)
 	default:
-		boundary.node.Host, host.outer.Boundaries = host.outer, append(host.outer.Boundaries, boundary.node)
+		boundary.node.Host = host.outer
+		host.outer.Boundaries = append(host.outer.Boundaries, boundary.node)
 	}
 }
 
@@ -31,8 +33,10 @@ func (c *compiler) attach(boundary *shape) {
 func (f *file) readAssociations(container *element) {
 	for _, e := range container.children {
 		if e.name == "association" {
-			source, target := localID(e.attr("sourceRef")), localID(e.attr("targetRef"))
-			f.associated[source], f.associated[target] = append(f.associated[source], target), append(f.associated[target], source)
+			source := localID(e.attr("sourceRef"))
+			target := localID(e.attr("targetRef"))
+			f.associated[source] = append(f.associated[source], target)
+			f.associated[target] = append(f.associated[target], source)
 		} else if isContainer(e) || e.name == "collaboration" {
 			f.readAssociations(e)
 		}
@@ -48,7 +52,8 @@ func (c *compiler) attachHandler(boundary, host *shape) {
 	}
 	switch {
 	case handler == nil || boundary.node.Out != nil:
-		c.fault(boundary.element, "a compensation boundary needs an association to the activity that undoes its host, and no flow")
+		c.fault(boundary.element,
+			"a compensation boundary needs an association to the activity that undoes its host, and no flow")
 	case handler == host || handler.outer.In != nil || handler.outer.Out != nil:
 		c.fault(handler.element, "a compensation handler can have no flows")
 	case handler.node.Foreach != nil:
@@ -56,14 +61,16 @@ func (c *compiler) attachHandler(boundary, host *shape) {
 	case host.node.Compensate != nil:
 		c.fault(boundary.element, "%q already has a compensation handler", host.node.ID)
 	default:
-		host.node.Compensate, handler.outer.Undoes = handler.outer, host.node
+		host.node.Compensate = handler.outer
+		handler.outer.Undoes = host.node
 	}
 }
 
 // aimCompensations finds the activities that throw events name, once the whole process is known.
 func (c *compiler) aimCompensations() {
 	for _, throw := range c.throws {
-		reference, in := throw.event.attr("activityRef"), throw.in
+		reference := throw.event.attr("activityRef")
+		in := throw.in
 		if reference == "" {
 			continue
 		}
@@ -98,7 +105,8 @@ func (c *compiler) connectLinks(s *scope) {
 			if caught[name(sh)] != nil {
 				c.fault(sh.element, "another event catches the link %.220q", name(sh))
 			}
-			caught[name(sh)], sh.node.Type = sh, "link"
+			caught[name(sh)] = sh
+			sh.node.Type = "link"
 		}
 	}
 	for _, sh := range s.shapes {

@@ -62,7 +62,8 @@ func Parse(text string) ([]*plan.Flow, error) {
 		e.describe(digest)
 		f.declared[e.attr("id")] = &declaration{e, digest.Sum(nil)}
 	}
-	processes := slices.DeleteFunc(root.all("process"), func(process *element) bool { return !slices.ContainsFunc(process.children, isFlowNode) })
+	isEmpty := func(process *element) bool { return !slices.ContainsFunc(process.children, isFlowNode) }
+	processes := slices.DeleteFunc(root.all("process"), isEmpty)
 	switch {
 	case root.name != "definitions":
 		f.fault(root, "this is not a BPMN 2.0 file, which begins with <definitions>")
@@ -97,7 +98,13 @@ func Parse(text string) ([]*plan.Flow, error) {
 func isDrawing(process *element) bool { return isFalse(process.attr("isExecutable")) }
 
 func (f *file) compile(process *element) *plan.Flow {
-	flow := &plan.Flow{ID: process.attr("id"), Name: process.attr("name"), Description: documentation(process), Form: plan.BPMN, Variables: true}
+	flow := &plan.Flow{
+		ID:          process.attr("id"),
+		Name:        process.attr("name"),
+		Description: documentation(process),
+		Form:        plan.BPMN,
+		Variables:   true,
+	}
 	c := &compiler{file: f, flow: flow, digest: sha256.New()}
 	c.check(process, names.CheckID(flow.ID))
 	process.describe(c.digest)
@@ -115,7 +122,8 @@ func (f *file) compile(process *element) *plan.Flow {
 	case len(flow.Nodes) > definitions.MaxNodes:
 		c.fault(process, "a flow has at most %d nodes, not %d", definitions.MaxNodes, len(flow.Nodes))
 	case f.joinTable > maxJoinTable:
-		c.fault(process, "its nodes times the flows into its inclusive joins may come to %d; move a part into another file", maxJoinTable)
+		c.fault(process, "its nodes times the flows into its inclusive joins may come to %d; move a part into another file",
+			maxJoinTable)
 	case f.faults == nil:
 		defaults.Fill(flow)
 		flow.Link()
@@ -143,7 +151,8 @@ func (f *file) fault(at *element, format string, args ...any) {
 	fault := definitions.Fault{Line: at.line, Column: at.column, Message: fmt.Sprintf(format, args...)}
 	for e := at; e != nil; e = e.parent {
 		if isFlowNode(e) || e.name == "sequenceFlow" || e.name == "process" {
-			fault.Node, fault.Message = e.attr("id"), fmt.Sprintf("%s %.220q: %s", e.name, e.attr("id"), fault.Message)
+			fault.Node = e.attr("id")
+			fault.Message = fmt.Sprintf("%s %.220q: %s", e.name, e.attr("id"), fault.Message)
 			break
 		}
 	}

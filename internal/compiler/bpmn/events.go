@@ -11,8 +11,9 @@ import (
 )
 
 var eventDefinitions = []string{
-	"timerEventDefinition", "messageEventDefinition", "signalEventDefinition", "errorEventDefinition", "terminateEventDefinition",
-	"compensateEventDefinition", "linkEventDefinition", "escalationEventDefinition", "conditionalEventDefinition", "cancelEventDefinition",
+	"timerEventDefinition", "messageEventDefinition", "signalEventDefinition", "errorEventDefinition",
+	"terminateEventDefinition", "compensateEventDefinition", "linkEventDefinition", "escalationEventDefinition",
+	"conditionalEventDefinition", "cancelEventDefinition",
 }
 
 // kindOf returns "timer", "message" and so on, or nothing for a plain event.
@@ -26,7 +27,8 @@ func kindOf(event *element) string {
 func (c *compiler) readEvent(sh *shape) {
 	events := sh.all(eventDefinitions...)
 	for _, reference := range sh.all("eventDefinitionRef") {
-		if events = append(events, c.lookUp(reference.text, eventDefinitions...)); events[len(events)-1] == nil {
+		events = append(events, c.lookUp(reference.text, eventDefinitions...))
+		if events[len(events)-1] == nil {
 			c.fault(reference, "there is no event definition %.220q", reference.text)
 		}
 	}
@@ -54,13 +56,15 @@ func (c *compiler) readEvent(sh *shape) {
 	if !supported {
 		c.fault(sh.element, "an event of the kind %q is not supported here", cmp.Or(kind, "none"))
 	}
-	if sh.name != "startEvent" && sh.name != "boundaryEvent" && slices.Contains([]string{"", "message", "signal", "timer"}, kind) {
+	takesParameters := slices.Contains([]string{"", "message", "signal", "timer"}, kind)
+	if takesParameters && sh.name != "startEvent" && sh.name != "boundaryEvent" {
 		c.readParameters(sh)
 	}
 }
 
 func (c *compiler) readStart(sh *shape) bool {
-	node, kind, around := sh.node, kindOf(sh.event), sh.in.node
+	node, around := sh.node, sh.in.node
+	kind := kindOf(sh.event)
 	if around != nil && around.OnEvent {
 		return c.readEventStart(sh)
 	}
@@ -95,7 +99,8 @@ func (c *compiler) readEventStart(sh *shape) bool {
 	if kindOf(sh.event) == "compensate" {
 		undone := handler.Parent
 		if undone != nil && undone.Compensate == nil {
-			undone.Compensate, handler.Undoes = handler, undone
+			undone.Compensate = handler
+			handler.Undoes = undone
 		}
 		return handler.Undoes != nil
 	}
@@ -111,16 +116,20 @@ func (c *compiler) readCatch(sh *shape, node *plan.Node) bool {
 	case "timer":
 		c.readTimer(sh.event, node)
 	case "message":
-		node.Kind, node.Listen = plan.Wait, listenFor(c.nameOf(sh, kind, sh.event), plan.ToOne)
+		node.Kind = plan.Wait
+		node.Listen = listenFor(c.nameOf(sh, kind, sh.event), plan.ToOne)
 	case "signal":
 		name := c.nameOf(sh, kind, sh.event)
-		node.Kind, node.Listen = plan.Wait, listenFor(name, plan.ToAll)
+		node.Kind = plan.Wait
+		node.Listen = listenFor(name, plan.ToAll)
 		if c.isGlobal(sh.event) {
 			node.Listen.Event = c.eventName(sh, name)
 		}
 	case "error":
-		node.Kind, node.Code = plan.Catch, c.errorCode(sh.event, "")
-		node.Result = errorVariables(sh.event.vendor("errorVariableName", "errorCodeVariable"), sh.event.vendor("errorMessageVariable"))
+		node.Kind = plan.Catch
+		node.Code = c.errorCode(sh.event, "")
+		codeVariable := sh.event.vendor("errorVariableName", "errorCodeVariable")
+		node.Result = errorVariables(codeVariable, sh.event.vendor("errorMessageVariable"))
 	default:
 		return false
 	}
@@ -137,23 +146,30 @@ func errorVariables(code, message string) *plan.Expr {
 }
 
 func (c *compiler) readThrow(sh *shape) bool {
-	node, event, kind, ends := sh.node, sh.event, kindOf(sh.event), sh.name == "endEvent"
+	node, event := sh.node, sh.event
+	kind := kindOf(event)
+	ends := sh.name == "endEvent"
 	switch {
 	case kind == "":
 		return true
 	case kind == "link" && !ends:
 	case kind == "error" && ends:
-		node.Kind, node.Code = plan.Throw, c.errorCode(event, localID(event.attr("errorRef")))
-		if message := cmp.Or(event.vendor("errorMessage"), c.lookUp(event.attr("errorRef"), "error").vendor("errorMessage")); message != "" {
+		node.Kind = plan.Throw
+		node.Code = c.errorCode(event, localID(event.attr("errorRef")))
+		message := cmp.Or(event.vendor("errorMessage"), c.lookUp(event.attr("errorRef"), "error").vendor("errorMessage"))
+		if message != "" {
 			node.With = c.template(event, message)
 		}
 	case kind == "terminate" && ends:
-		node.Kind, node.TerminateAll = plan.Terminate, isTrue(event.vendor("terminateAll"))
+		node.Kind = plan.Terminate
+		node.TerminateAll = isTrue(event.vendor("terminateAll"))
 		if isTrue(event.vendor("terminateMultiInstance")) && !node.TerminateAll {
 			c.aimAtInstances(sh)
 		}
 	case kind == "signal":
-		node.Kind, node.Signal, node.With = plan.Throw, c.nameOf(sh, kind, event), c.readMappings(event.extensions("in"), false).ofVariables(nil)
+		node.Kind = plan.Throw
+		node.Signal = c.nameOf(sh, kind, event)
+		node.With = c.readMappings(event.extensions("in"), false).ofVariables(nil)
 		if c.isGlobal(event) {
 			node.Ref = plan.Literal(c.eventName(sh, node.Signal))
 		}
@@ -163,7 +179,8 @@ func (c *compiler) readThrow(sh *shape) bool {
 		}
 		return true
 	case kind == "compensate":
-		node.Kind, c.throws = plan.Undo, append(c.throws, sh)
+		node.Kind = plan.Undo
+		c.throws = append(c.throws, sh)
 		if isFalse(event.attr("waitForCompletion")) {
 			c.fault(event, "a compensation is always waited for; remove waitForCompletion")
 		}
@@ -177,7 +194,10 @@ func (c *compiler) readThrow(sh *shape) bool {
 // send publishes a message as an event, with the variables as its data.
 func (c *compiler) send(sh *shape, holder *element) {
 	name := c.eventName(sh, c.nameOf(sh, "message", holder))
-	sh.node.Kind, sh.node.Type, sh.node.Ref, sh.node.With = plan.Emit, "message", plan.Literal(name), sh.variables()
+	sh.node.Kind = plan.Emit
+	sh.node.Type = "message"
+	sh.node.Ref = plan.Literal(name)
+	sh.node.With = sh.variables()
 }
 
 // nameOf returns the name of a message or signal. One that the file does not name goes by its id, or the event's.

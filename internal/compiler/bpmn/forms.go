@@ -35,7 +35,10 @@ func (c *compiler) readForm(e *element) *form {
 
 func (c *compiler) readField(f *form, property *element) {
 	field := plan.Field{
-		Name: property.attr("id"), Type: fieldTypes[property.attr("type")], Description: property.attr("name", "label"), Required: isTrue(property.attr("required")),
+		Name:        property.attr("id"),
+		Type:        fieldTypes[property.attr("type")],
+		Description: property.attr("name", "label"),
+		Required:    isTrue(property.attr("required")),
 	}
 	readOnly := isFalse(property.attr("writable"))
 	for _, constraint := range property.child("validation").all("constraint") {
@@ -61,7 +64,8 @@ func (c *compiler) readField(f *form, property *element) {
 	variable := property.attr("variable")
 	if bound := property.attr("expression"); bound != "" && variable == "" {
 		var ok bool
-		if variable, ok = juel.Name(bound); !ok {
+		variable, ok = juel.Name(bound)
+		if !ok {
 			c.fault(property, "a form property can set a variable, but not %.80q", bound)
 		}
 	}
@@ -69,7 +73,8 @@ func (c *compiler) readField(f *form, property *element) {
 		f.renames = append(f.renames, plan.Arg{Name: field.Name, Expr: plan.Literal(variable)})
 	}
 	if preset := property.attr("default", "defaultValue"); hasExpression(preset) {
-		field.Required, f.defaults = false, append(f.defaults, plan.Arg{Name: field.Name, Expr: c.template(property, preset)})
+		field.Required = false
+		f.defaults = append(f.defaults, plan.Arg{Name: field.Name, Expr: c.template(property, preset)})
 	} else if preset != "" {
 		value, err := jsonvalue.ConvertField(field, preset)
 		field.Default = jsonvalue.DefaultOf(value)

@@ -32,14 +32,18 @@ func (c *compiler) setting(f httpFields, name string) string {
 }
 
 func (c *compiler) readHTTP(sh *shape) {
-	node, fields := sh.node, httpFields{}
+	node := sh.node
+	fields := httpFields{}
 	for _, field := range sh.extensions("field") {
 		fields[field.attr("name")] = field
 	}
-	node.Kind, node.Type, node.Ref = plan.Task, "http", c.readURL(sh, fields)
+	node.Kind = plan.Task
+	node.Type = "http"
+	node.Ref = c.readURL(sh, fields)
 	if timeout := c.setting(fields, "requestTimeout"); timeout != "" {
 		milliseconds, err := strconv.ParseUint(timeout, 10, 32)
-		if node.Timeout = time.Duration(milliseconds) * time.Millisecond; err != nil {
+		node.Timeout = time.Duration(milliseconds) * time.Millisecond
+		if err != nil {
 			c.fault(sh.element, "the requestTimeout %.40q is not a number of milliseconds", timeout)
 		}
 	}
@@ -50,7 +54,9 @@ func (c *compiler) readHTTP(sh *shape) {
 	fields.take("saveResponseVariableAsJson")
 	fields.take("saveResponseParametersTransient")
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		if field, text := fields.take(name); text != "" && !isFalse(text) && (name != "requestBodyEncoding" || !strings.EqualFold(text, "UTF-8")) {
+		field, text := fields.take(name)
+		isDefault := text == "" || isFalse(text) || name == "requestBodyEncoding" && strings.EqualFold(text, "UTF-8")
+		if !isDefault {
 			c.fault(field, "the HTTP field %.80q is not supported", name)
 		}
 	}
@@ -77,7 +83,9 @@ func (c *compiler) readRequest(fields httpFields) []plan.Arg {
 	field, lines := fields.take("requestHeaders")
 	for line := range strings.Lines(lines) {
 		name, value, found := strings.Cut(line, ":")
-		switch name, value = strings.TrimSpace(name), strings.TrimSpace(value); {
+		name = strings.TrimSpace(name)
+		value = strings.TrimSpace(value)
+		switch {
 		case found && !hasExpression(name):
 			headers = append(headers, plan.Arg{Name: name, Expr: c.parseTemplate(field, value, true)})
 			sendsJSON = sendsJSON || strings.EqualFold(name, "Content-Type") && strings.Contains(value, "json")

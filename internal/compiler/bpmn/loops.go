@@ -64,18 +64,26 @@ func (c *compiler) readStandardLoop(sh *shape, loop *element) {
 		return c.add(loop, &plan.Node{ID: work.ID + ":" + name, Kind: plan.Set, Type: "set", Parent: parent})
 	}
 	around := part("loop", work.Parent)
-	around.Kind, around.Type, around.Name = plan.Scope, "loop", work.Name
+	around.Kind = plan.Scope
+	around.Type = "loop"
+	around.Name = work.Name
 	around.With = expression.Constant(map[string]any{"loopCounter": 0})
-	count, test, done := part("count", around), part("test", around), part("done", around)
+	count := part("count", around)
+	test := part("test", around)
+	done := part("done", around)
 	count.With = plan.ObjectOf(plan.Arg{Name: "loopCounter", Expr: c.template(loop, "${loopCounter + 1}")})
-	test.Type, test.Exclusive, done.Type = "exclusive", true, "end"
+	test.Type = "exclusive"
+	test.Exclusive = true
+	done.Type = "end"
 
 	plan.Connect(work, count)
 	plan.Connect(count, test)
 	plan.Connect(test, done).Default = true
 	plan.Connect(test, work).When = call("loopsAgain", args{"limit": expression.Constant(limit), "condition": condition})
-	if around.Starts = []*plan.Node{work}; isTrue(loop.attr("testBefore")) {
+	around.Starts = []*plan.Node{work}
+	if isTrue(loop.attr("testBefore")) {
 		around.Starts = []*plan.Node{test}
 	}
-	work.Parent, sh.outer = around, around
+	work.Parent = around
+	sh.outer = around
 }

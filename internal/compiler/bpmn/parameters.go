@@ -12,7 +12,8 @@ func (c *compiler) readParameters(sh *shape) {
 		return
 	}
 	node := sh.node
-	inputs, outputs := c.parameterList(holder.all("inputParameter")), c.parameterList(holder.all("outputParameter"))
+	inputs := c.parameterList(holder.all("inputParameter"))
+	outputs := c.parameterList(holder.all("outputParameter"))
 	if node.Kind == plan.Scope {
 		node.With = call("scopeInputs", args{"data": node.With, "inputs": inputs})
 		node.Result = call("scopeResult", args{"outputs": outputs})

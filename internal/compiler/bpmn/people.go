@@ -31,9 +31,11 @@ func (c *compiler) readUserTask(sh *shape) {
 	candidates := map[string][]*plan.Expr{}
 	list := func(at *element, kind, text string) {
 		for _, entry := range listEntry.FindAllString(text, -1) {
-			kind, entry := kind, strings.TrimSpace(entry)
+			kind := kind // a typed entry changes it only for itself
+			entry := strings.TrimSpace(entry)
 			if typed := typedName.FindStringSubmatch(entry); typed != nil {
-				kind, entry = typed[1], strings.TrimSpace(typed[2])
+				kind = typed[1]
+				entry = strings.TrimSpace(typed[2])
 			}
 			candidates[kind] = append(candidates[kind], c.template(at, entry))
 		}
@@ -59,13 +61,17 @@ func (c *compiler) readUserTask(sh *shape) {
 	}
 	node := sh.node
 	if hasExpression(node.Name + node.Description) {
-		with = append(with, plan.Arg{Name: "name", Expr: caption(node.Name)}, plan.Arg{Name: "description", Expr: caption(node.Description)})
+		with = append(with,
+			plan.Arg{Name: "name", Expr: caption(node.Name)},
+			plan.Arg{Name: "description", Expr: caption(node.Description)},
+		)
 	}
 	node.Kind = plan.Human
 	node.With = plan.ObjectOf(with...)
 	node.Prefilled = true
 	if form := c.readForm(sh.element); form != nil {
-		node.Fields, node.Result = form.fields, form.result(false)
+		node.Fields = form.fields
+		node.Result = form.result(false)
 	}
 }
 

@@ -20,7 +20,8 @@ var statusPattern = regexp.MustCompile(`^[345](\d\d|XX)$`)
 type statusList []string
 
 func (l statusList) has(status int) bool {
-	return status >= http.StatusBadRequest && (slices.Contains(l, strconv.Itoa(status)) || slices.Contains(l, strconv.Itoa(status/100)+"XX"))
+	class := strconv.Itoa(status/100) + "XX"
+	return status >= http.StatusBadRequest && (slices.Contains(l, strconv.Itoa(status)) || slices.Contains(l, class))
 }
 
 func (c *compiler) statuses(fields httpFields, name string) statusList {
@@ -37,7 +38,8 @@ func (c *compiler) statuses(fields httpFields, name string) statusList {
 // readStatuses gives handled statuses codes like HTTP404, and returns the option that keeps them and others from failing.
 // A task that does not say which statuses fail has all the others fail, as any http node does.
 func (c *compiler) readStatuses(node *plan.Node, fields httpFields) []plan.Arg {
-	handled, failing := c.statuses(fields, "handleStatusCodes"), c.statuses(fields, "failStatusCodes")
+	handled := c.statuses(fields, "handleStatusCodes")
+	failing := c.statuses(fields, "failStatusCodes")
 	var accepted, thrown []any
 	for status := http.StatusBadRequest; status < 600; status++ {
 		if handled.has(status) {
@@ -60,5 +62,9 @@ func (c *compiler) readResponse(id string, fields httpFields) *plan.Expr {
 	prefix := cmp.Or(c.setting(fields, "resultVariablePrefix"), id)
 	body := cmp.Or(c.setting(fields, "responseVariableName"), prefix+"ResponseBody")
 	whole := isTrue(c.setting(fields, "saveResponseParameters"))
-	return call("httpResult", args{"prefix": plan.Literal(prefix), "body": plan.Literal(body), "whole": expression.Constant(whole)})
+	return call("httpResult", args{
+		"prefix": plan.Literal(prefix),
+		"body":   plan.Literal(body),
+		"whole":  expression.Constant(whole),
+	})
 }

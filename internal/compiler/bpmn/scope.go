@@ -16,11 +16,28 @@ import (
 
 // labels maps the elements that become nodes to the types that those show.
 var labels = map[string]string{
-	"startEvent": "start", "endEvent": "end", "intermediateCatchEvent": "event", "intermediateThrowEvent": "event", "boundaryEvent": "event",
-	"exclusiveGateway": "exclusive", "parallelGateway": "parallel", "inclusiveGateway": "inclusive", "eventBasedGateway": "event-based",
-	"task": "task", "manualTask": "manual", "userTask": "human", "receiveTask": "wait", "serviceTask": "set", "sendTask": "send",
-	"businessRuleTask": "rule", "scriptTask": "set", "subProcess": "subprocess", "callActivity": "flow",
-	"complexGateway": "", "transaction": "", "adHocSubProcess": "",
+	"startEvent":             "start",
+	"endEvent":               "end",
+	"intermediateCatchEvent": "event",
+	"intermediateThrowEvent": "event",
+	"boundaryEvent":          "event",
+	"exclusiveGateway":       "exclusive",
+	"parallelGateway":        "parallel",
+	"inclusiveGateway":       "inclusive",
+	"eventBasedGateway":      "event-based",
+	"task":                   "task",
+	"manualTask":             "manual",
+	"userTask":               "human",
+	"receiveTask":            "wait",
+	"serviceTask":            "set",
+	"sendTask":               "send",
+	"businessRuleTask":       "rule",
+	"scriptTask":             "set",
+	"subProcess":             "subprocess",
+	"callActivity":           "flow",
+	"complexGateway":         "",
+	"transaction":            "",
+	"adHocSubProcess":        "",
 }
 
 func isFlowNode(e *element) bool {
@@ -64,7 +81,8 @@ func (c *compiler) readScope(container *element, s *scope) []*plan.Node {
 	for _, e := range container.children {
 		if isFlowNode(e) {
 			sh := &shape{element: e, in: s, collections: s.collections}
-			s.shapes, s.byID[e.attr("id")] = append(s.shapes, sh), sh
+			s.shapes = append(s.shapes, sh)
+			s.byID[e.attr("id")] = sh
 			c.readShape(sh)
 		}
 	}
@@ -100,7 +118,12 @@ func (c *compiler) readShape(sh *shape) {
 		c.fault(sh.element, "an id has at most %d characters, on one line", names.MaxIDLength)
 	}
 	sh.node = &plan.Node{
-		ID: id, Name: sh.attr("name"), Description: documentation(sh.element), Kind: plan.Set, Type: labels[sh.name], Parent: sh.in.node,
+		ID:          id,
+		Name:        sh.attr("name"),
+		Description: documentation(sh.element),
+		Kind:        plan.Set,
+		Type:        labels[sh.name],
+		Parent:      sh.in.node,
 	}
 	sh.outer = sh.node
 	switch {
@@ -118,7 +141,8 @@ func (c *compiler) readShape(sh *shape) {
 }
 
 func (c *compiler) readGateway(sh *shape) {
-	switch node := c.add(sh.element, sh.node); sh.name {
+	node := c.add(sh.element, sh.node)
+	switch sh.name {
 	case "exclusiveGateway":
 		node.Exclusive = true
 	case "parallelGateway":
@@ -142,7 +166,8 @@ func (c *compiler) connect(s *scope, flow *element) {
 		}
 		return found
 	}
-	from, to := end("sourceRef"), end("targetRef")
+	from := end("sourceRef")
+	to := end("targetRef")
 	switch {
 	case from == nil || to == nil:
 	case to.name == "startEvent" || to.name == "boundaryEvent" || to.outer.OnEvent:
@@ -154,7 +179,9 @@ func (c *compiler) connect(s *scope, flow *element) {
 		if !waits || to.node.Host != nil || to.node.Foreach != nil || flow.child("conditionExpression").content() != "" {
 			c.fault(flow, "an event-based gateway leads, with no condition, to catch events or receive tasks of its own")
 		}
-		to.node.Host, to.node.Interrupts, from.node.Boundaries = from.node, true, append(from.node.Boundaries, to.node)
+		to.node.Host = from.node
+		to.node.Interrupts = true
+		from.node.Boundaries = append(from.node.Boundaries, to.node)
 	default:
 		edge := plan.Connect(from.outer, to.outer)
 		edge.Name = flow.attr("name")

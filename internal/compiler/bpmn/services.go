@@ -18,12 +18,14 @@ func (c *compiler) readServiceTask(sh *shape) {
 	switch implementation := sh.attr("implementation"); {
 	case c.readImplementation(sh, sh.element):
 	case sh.name == "businessRuleTask":
-		c.fault(sh.element, "decisions and rules cannot be run; call a flow with a decide node, or name a func in delegateExpression")
+		c.fault(sh.element,
+			"decisions and rules cannot be run; call a flow with a decide node, or name a func in delegateExpression")
 		sh.ignore()
 	case !slices.Contains(unspecified, strings.ToLower(strings.TrimPrefix(implementation, "##"))):
 		c.fault(sh.element, "the implementation %.80q is not supported", implementation)
 	case sh.attr("operationRef") != "":
-		c.fault(sh.element, "a web service operation cannot be called; make it an HTTP task, or name a func in delegateExpression")
+		c.fault(sh.element,
+			"a web service operation cannot be called; make it an HTTP task, or name a func in delegateExpression")
 	case sh.attr("messageRef") != "":
 		c.send(sh, sh.element)
 	default:
@@ -34,8 +36,10 @@ func (c *compiler) readServiceTask(sh *shape) {
 
 // readImplementation reads the attributes that say what a task or a message event runs, and reports whether there are any.
 func (c *compiler) readImplementation(sh *shape, holder *element) bool {
-	kind, class := holder.vendor("type"), holder.vendor("class")
-	delegate, computed := holder.vendor("delegateExpression"), holder.vendor("expression")
+	kind := holder.vendor("type")
+	class := holder.vendor("class")
+	delegate := holder.vendor("delegateExpression")
+	computed := holder.vendor("expression")
 	result := holder.vendor("resultVariable", "resultVariableName")
 	switch {
 	case kind == "http":
@@ -43,8 +47,10 @@ func (c *compiler) readImplementation(sh *shape, holder *element) bool {
 		return true
 	case kind == "external" || kind == "external-worker":
 		topic := holder.vendor("topic")
-		if topic == "" || len(topic) > names.MaxIDLength || hasExpression(topic) || slices.Contains([]string{"func", "http", "mq"}, topic) {
-			c.fault(holder, "%.80q cannot be a topic; use up to %d bytes of plain text, other than func, http and mq", topic, names.MaxIDLength)
+		isBuiltin := slices.Contains([]string{"func", "http", "mq"}, topic)
+		if topic == "" || len(topic) > names.MaxIDLength || hasExpression(topic) || isBuiltin {
+			c.fault(holder, "%.80q cannot be a topic; use up to %d bytes of plain text, other than func, http and mq",
+				topic, names.MaxIDLength)
 		}
 		c.dispatch(sh, holder, topic, topic, nil)
 	case kind != "":
@@ -82,7 +88,10 @@ func (c *compiler) dispatch(sh *shape, holder *element, taskType, ref string, ot
 		with.members = append(with.members, plan.Arg{Name: field.attr("name"), Expr: value})
 	}
 	node := sh.node
-	node.Kind, node.Type, node.Ref, node.With = plan.Task, taskType, plan.Literal(ref), with.ofVariables(sh.collections)
+	node.Kind = plan.Task
+	node.Type = taskType
+	node.Ref = plan.Literal(ref)
+	node.With = with.ofVariables(sh.collections)
 }
 
 func fieldText(field *element) (text string, isExpression bool) {
@@ -98,7 +107,8 @@ func (c *compiler) readExpression(sh *shape, at *element, text, result string) {
 	c.check(at, err)
 	switch node := sh.node; {
 	case err != nil:
-	case invoked != nil && invoked.Bean == "execution" && (invoked.Method == "setVariable" || invoked.Method == "setTransientVariable") && invoked.Count == 2:
+	case invoked != nil && invoked.Bean == "execution" && invoked.Count == 2 &&
+		(invoked.Method == "setVariable" || invoked.Method == "setTransientVariable"):
 		node.With = call("setVariable", args{"arguments": invoked.Arguments})
 	case invoked != nil && invoked.Bean != "execution" && (!invoked.OnData || result == ""):
 		c.dispatch(sh, at, "func", invoked.Bean+"."+invoked.Method, []plan.Arg{{Name: "arguments", Expr: invoked.Arguments}})
@@ -106,7 +116,8 @@ func (c *compiler) readExpression(sh *shape, at *element, text, result string) {
 			node.Result = outputAs(result)
 		}
 	default:
-		node.With, node.Result = c.template(at, text), outputAs(result)
+		node.With = c.template(at, text)
+		node.Result = outputAs(result)
 	}
 }
 

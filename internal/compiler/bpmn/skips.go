@@ -29,7 +29,8 @@ func (c *compiler) readTaskSkip(sh *shape) {
 
 // flowCondition lets a flow's skip expression take the place of its condition.
 func (c *compiler) flowCondition(flow *element) *plan.Expr {
-	condition, skip := c.condition(flow.child("conditionExpression")), c.skipExpression(flow)
+	condition := c.condition(flow.child("conditionExpression"))
+	skip := c.skipExpression(flow)
 	if skip == nil {
 		return condition
 	}

@@ -13,8 +13,8 @@ var (
 		useLocalScopeForResultVariable useLocalScopeForOutParameters errorVariableLocalScope resource`)
 	actingExtensions = strings.Fields(`in out inputOutput connector mapException script collection variableAggregation eventType
 		errorEventDefinition httpRequestHandler httpResponseHandler externalWorkerInParameter externalWorkerOutParameter`)
-	actingElements = strings.Fields(`transformation assignment loopDataOutputRef complexBehaviorDefinition resourceParameterBinding
-		callChoreography choreographyTask subChoreography implicitThrowEvent`)
+	actingElements = strings.Fields(`transformation assignment loopDataOutputRef complexBehaviorDefinition
+		resourceParameterBinding callChoreography choreographyTask subChoreography implicitThrowEvent`)
 )
 
 // ignore keeps the parts of an element that has been refused from being refused too.
@@ -41,7 +41,9 @@ func (c *compiler) refuseUnused(e *element) {
 }
 
 func (e *element) objection() string {
-	name, extends := strings.ToLower(e.name), e.parent.name == "extensionElements"
+	name := strings.ToLower(e.name)
+	extends := e.parent.name == "extensionElements"
+	hasContent := e.text != "" || e.children != nil
 	switch {
 	case e.used || isFlowNode(e):
 	case e.space == zeebe:
@@ -51,7 +53,7 @@ func (e *element) objection() string {
 	case extends && strings.HasSuffix(name, "-script"):
 		return "cannot be run; do its work in a service task"
 	case e.space == engine && slices.Contains(actingExtensions, e.name),
-		e.space == standard && slices.Contains(actingElements, e.name) && (e.text != "" || e.children != nil || isContainer(e.parent)),
+		e.space == standard && slices.Contains(actingElements, e.name) && (hasContent || isContainer(e.parent)),
 		e.space == standard && isContainer(e.parent) && strings.HasSuffix(e.name, "Task"):
 		return "is not supported here"
 	}

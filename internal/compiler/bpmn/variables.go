@@ -73,7 +73,9 @@ func (m mapping) ofOutput() *plan.Expr {
 func (c *compiler) readMappings(elements []*element, all bool) mapping {
 	m := mapping{all: all}
 	for _, e := range elements {
-		source, computed, target := e.attr("source"), e.attr("sourceExpression"), e.attr("target")
+		source := e.attr("source")
+		computed := e.attr("sourceExpression")
+		target := e.attr("target")
 		switch key := e.attr("businessKey"); {
 		case isTrue(e.attr("local")):
 			c.fault(e, "a mapping cannot be local; name each variable in a source and a target")
@@ -96,7 +98,8 @@ func (c *compiler) readMappings(elements []*element, all bool) mapping {
 func (c *compiler) readDataObjects(container *element) map[string]any {
 	values := map[string]any{}
 	for _, object := range container.all("dataObject") {
-		name, declared := cmp.Or(object.attr("name"), object.attr("id")), fieldTypes[localID(object.attr("itemSubjectRef"))]
+		name := cmp.Or(object.attr("name"), object.attr("id"))
+		declared := fieldTypes[localID(object.attr("itemSubjectRef"))]
 		given := object.extension("value")
 		if given == nil {
 			// One with no type either is only a drawing.
@@ -109,12 +112,14 @@ func (c *compiler) readDataObjects(container *element) map[string]any {
 		value, ok := jsonvalue.Convert(given.text, fieldType)
 		if fieldType == "object" {
 			decoded, err := jsonvalue.Decode([]byte(given.text))
-			value, ok = decoded, err == nil
+			value = decoded
+			ok = err == nil
 		}
 		if given.text == "" && fieldType != "string" {
 			value, ok = nil, true
 		}
-		if values[name] = value; !ok {
+		values[name] = value
+		if !ok {
 			c.fault(given, "%.80q is not of the type %s", given.text, fieldType)
 		}
 	}

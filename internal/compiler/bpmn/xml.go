@@ -69,7 +69,8 @@ func readXML(text string) (*element, error) {
 	decoder := xml.NewDecoder(strings.NewReader(text))
 	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
 	document := &element{}
-	open, texts := document, [][]byte{nil}
+	open := document
+	texts := [][]byte{nil}
 	var model string
 	for {
 		line, column := decoder.InputPos()
@@ -87,13 +88,15 @@ func readXML(text string) (*element, error) {
 			case token.Name.Local == "BPMNDiagram":
 				err = decoder.Skip()
 			default:
-				open, texts = open.add(token, model, line, column), append(texts, nil)
+				open = open.add(token, model, line, column)
+				texts = append(texts, nil)
 			}
 		case xml.CharData:
 			texts[len(texts)-1] = append(texts[len(texts)-1], token...)
 		case xml.EndElement:
 			open.text = strings.TrimSpace(string(texts[len(texts)-1]))
-			open, texts = open.parent, texts[:len(texts)-1]
+			open = open.parent
+			texts = texts[:len(texts)-1]
 		}
 		if errors.Is(err, io.EOF) && document.children != nil {
 			return document.children[0], nil
@@ -103,7 +106,8 @@ func readXML(text string) (*element, error) {
 			err = errors.New(syntax.Msg)
 		}
 		if err != nil {
-			return nil, definitions.Faults{{Line: line, Column: max(column, 1), Message: fmt.Sprintf("the XML cannot be read: %.200v", err)}}
+			message := fmt.Sprintf("the XML cannot be read: %.200v", err)
+			return nil, definitions.Faults{{Line: line, Column: max(column, 1), Message: message}}
 		}
 	}
 }
@@ -112,7 +116,11 @@ func (e *element) add(start xml.StartElement, model string, line, column int) *e
 	child := &element{space: spaceOf(start.Name.Space, model), name: start.Name.Local, line: line, column: column, parent: e}
 	for _, a := range start.Attr {
 		if a.Name.Space != "xmlns" && a.Name.Local != "xmlns" {
-			child.attributes = append(child.attributes, &attribute{space: spaceOf(a.Name.Space, model), name: a.Name.Local, value: strings.TrimSpace(a.Value)})
+			child.attributes = append(child.attributes, &attribute{
+				space: spaceOf(a.Name.Space, model),
+				name:  a.Name.Local,
+				value: strings.TrimSpace(a.Value),
+			})
 		}
 	}
 	e.children = append(e.children, child)
@@ -123,7 +131,8 @@ func (e *element) attribute(s space, names ...string) string {
 	var value string
 	for _, a := range cmp.Or(e, &element{}).attributes {
 		if a.space == s && slices.Contains(names, a.name) {
-			value, a.used = cmp.Or(value, a.value), true
+			value = cmp.Or(value, a.value)
+			a.used = true
 		}
 	}
 	return value
@@ -142,7 +151,8 @@ func isFalse(text string) bool { return strings.EqualFold(text, "false") || text
 func (e *element) all(names ...string) (found []*element) {
 	for _, child := range cmp.Or(e, &element{}).children {
 		if child.space <= engine && slices.Contains(names, child.name) {
-			found, child.used = append(found, child), true
+			found = append(found, child)
+			child.used = true
 		}
 	}
 	return found

@@ -34,7 +34,9 @@ func textAt(parts []plan.Arg, index int) string {
 // afterURL keeps in before the URL so far, with a letter for each value.
 func afterURL(before string, parts []plan.Arg) error {
 	for i := range parts {
-		part, text, next := &parts[i], textAt(parts, i), textAt(parts, i+1)
+		part := &parts[i]
+		text := textAt(parts, i)
+		next := textAt(parts, i+1)
 		switch {
 		case text != "":
 			before += text

@@ -59,7 +59,11 @@ func (p *parser) readNode(node *plan.Node, s section) {
 	if s.keys["repeat"] != nil && p.countRepeat(s.keys["repeat"]) {
 		r := p.section(s.keys["repeat"], "repeat", "from", "while", "max")
 		const defaultPasses = 1000
-		node.Repeat = &plan.Repeat{From: node, While: p.condition(p.required(r, "while"), afterwards), Max: p.count(r.keys["max"], defaultPasses)}
+		node.Repeat = &plan.Repeat{
+			From:  node,
+			While: p.condition(p.required(r, "while"), afterwards),
+			Max:   p.count(r.keys["max"], defaultPasses),
+		}
 		if from := p.named(r.keys["from"]); from != nil {
 			node.Repeat.From = from
 		}
@@ -70,7 +74,8 @@ func (p *parser) readNode(node *plan.Node, s section) {
 			_, err := jsonvalue.List(constantOf(node.Foreach.Items))
 			p.check(s.keys["foreach"], err)
 		}
-		pl, afterwards = pl.plus("item", "index"), afterwards.plus("item", "index")
+		pl = pl.plus("item", "index")
+		afterwards = afterwards.plus("item", "index")
 	} else {
 		p.refuse(s, "is for nodes with foreach", "parallel")
 	}
@@ -84,7 +89,8 @@ func (p *parser) readNode(node *plan.Node, s section) {
 
 // countRepeat keeps to the limit, since each loop is compared with every other and lists its body.
 func (p *parser) countRepeat(at *yaml.Node) (allowed bool) {
-	if p.repeats++; p.repeats == definitions.MaxRepeats+1 {
+	p.repeats++
+	if p.repeats == definitions.MaxRepeats+1 {
 		p.fault(at, "a flow has at most %d repeats; move some into child flows", definitions.MaxRepeats)
 	}
 	return p.repeats <= definitions.MaxRepeats
@@ -111,12 +117,14 @@ type ancestry struct {
 // sort orders the nodes by their edges, and spells out each cycle that prevents it.
 func (p *parser) sort(sections []section) *ancestry {
 	const open, closed = 1, 2
-	order, acyclic := &ancestry{}, true
+	order := &ancestry{}
+	acyclic := true
 	state := make([]uint8, len(p.flow.Nodes))
 	var path []*plan.Node
 	var visit func(node *plan.Node)
 	visit = func(node *plan.Node) {
-		state[node.Number], path = open, append(path, node)
+		state[node.Number] = open
+		path = append(path, node)
 		for _, edge := range node.In {
 			switch state[edge.From.Number] {
 			case 0:
@@ -126,7 +134,8 @@ func (p *parser) sort(sections []section) *ancestry {
 				p.cycle(sections[node.Number].keys["needs"], path, edge.From)
 			}
 		}
-		state[node.Number], path = closed, path[:len(path)-1]
+		state[node.Number] = closed
+		path = path[:len(path)-1]
 		order.sorted = append(order.sorted, node)
 	}
 	for _, node := range p.flow.Nodes {
@@ -187,11 +196,14 @@ func (p *parser) checkLoops(order *ancestry, sections []section) {
 		}
 		p.within = last.ID
 		if !reaches(last.Repeat.From, last) {
-			p.fault(s.keys["repeat"], "a repeat goes back to the node itself or an ancestor, and %q is neither", last.Repeat.From.ID)
+			p.fault(s.keys["repeat"], "a repeat goes back to the node itself or an ancestor, and %q is neither",
+				last.Repeat.From.ID)
 		}
 		for _, other := range loops {
-			if reaches(last.Repeat.From, other) && reaches(other.Repeat.From, last) && !reaches(last, other) && !reaches(other, last) {
-				p.fault(s.keys["repeat"], "this repeat and that of %q would each restart the other; join them in one node that repeats", other.ID)
+			overlap := reaches(last.Repeat.From, other) && reaches(other.Repeat.From, last)
+			if overlap && !reaches(last, other) && !reaches(other, last) {
+				p.fault(s.keys["repeat"],
+					"this repeat and that of %q would each restart the other; join them in one node that repeats", other.ID)
 			}
 		}
 		loops = append(loops, last)

@@ -50,7 +50,8 @@ func readDocument(text, needs string) (*yaml.Node, error) {
 			return nil, syntaxFault(err, text)
 		case len(next.Content) == 0 || isNull(next.Content[0]):
 		case document.Content != nil:
-			return nil, definitions.Faults{{Line: next.Line, Column: next.Column, Message: "a second document begins here; put each flow in a file of its own"}}
+			const message = "a second document begins here; put each flow in a file of its own"
+			return nil, definitions.Faults{{Line: next.Line, Column: next.Column, Message: message}}
 		default:
 			document = next
 		}
@@ -67,8 +68,9 @@ func checkDensity(text string) error {
 			separators++
 		}
 		if separators > maxSeparators {
-			return definitions.Faults{{Line: strings.Count(text[:i], "\n") + 1, Column: 1, Message: fmt.Sprintf(
-				"the file has more than %d values, counted by its commas, colons, dashes and brackets; keep large data outside the flow", maxSeparators)}}
+			message := fmt.Sprintf("the file has more than %d values, counted by its commas, colons, dashes and brackets; "+
+				"keep large data outside the flow", maxSeparators)
+			return definitions.Faults{{Line: strings.Count(text[:i], "\n") + 1, Column: 1, Message: message}}
 		}
 	}
 	return nil
@@ -108,9 +110,12 @@ func (r *jsonReader) value() *yaml.Node {
 	start := len(r.text) - len(strings.TrimLeft(r.text[r.decoder.InputOffset():], " \t\r\n,:"))
 	passed := r.text[r.offset:start]
 	if last := strings.LastIndexByte(passed, '\n'); last >= 0 {
-		r.line, r.column, passed = r.line+strings.Count(passed, "\n"), 1, passed[last+1:]
+		r.line += strings.Count(passed, "\n")
+		r.column = 1
+		passed = passed[last+1:]
 	}
-	r.offset, r.column = start, r.column+utf8.RuneCountInString(passed)
+	r.offset = start
+	r.column += utf8.RuneCountInString(passed)
 	node := &yaml.Node{Kind: yaml.ScalarNode, Line: r.line, Column: r.column}
 
 	token, _ := r.decoder.Token()
@@ -124,7 +129,9 @@ func (r *jsonReader) value() *yaml.Node {
 	case string:
 		node.Value, node.Style = token, yaml.DoubleQuotedStyle
 	case json.Number:
-		node.Value, node.Style, node.Tag = token.String(), yaml.TaggedStyle, "!!float"
+		node.Value = token.String()
+		node.Style = yaml.TaggedStyle
+		node.Tag = "!!float"
 	case bool:
 		node.Value = fmt.Sprint(token)
 	}
@@ -135,7 +142,8 @@ func (r *jsonReader) value() *yaml.Node {
 // YAML 1.1 and 1.2 agree. So no, on, 007, 1e3 and dates all stay text.
 func scalar(node *yaml.Node) any {
 	const quoted = yaml.DoubleQuotedStyle | yaml.SingleQuotedStyle | yaml.LiteralStyle | yaml.FoldedStyle
-	text, tagged := node.Value, node.Style&yaml.TaggedStyle != 0
+	text := node.Value
+	tagged := node.Style&yaml.TaggedStyle != 0
 	if node.Style&quoted != 0 || tagged && node.Tag == "!!str" {
 		return text
 	}
@@ -172,7 +180,8 @@ func expand(document *yaml.Node) (digest string, err error) {
 
 func (e *expander) visit(node *yaml.Node, depth int) error {
 	const perNode = 16
-	if e.room -= perNode + len(node.Value); e.room < 0 || depth > jsonvalue.MaxDepth {
+	e.room -= perNode + len(node.Value)
+	if e.room < 0 || depth > jsonvalue.MaxDepth {
 		message := fmt.Sprintf("with its aliases written out, the file is larger than %d MiB", maxExpanded>>20)
 		if e.room >= 0 {
 			message = fmt.Sprintf("the file is nested more than %d levels deep, or an alias contains itself", jsonvalue.MaxDepth)

@@ -186,7 +186,8 @@ func (p *parser) checkReferences(ancestry *ancestry) {
 }
 
 func (p *parser) checkUse(ref reference, use native.Use, ancestry *ancestry) (problem string) {
-	user, used := ref.place.node, p.flow.Node(use.Member)
+	user := ref.place.node
+	used := p.flow.Node(use.Member)
 	switch {
 	case (use.Root == "pass" || use.Root == "previous") && user != nil:
 		if user.Loop == nil && user.Undoes == nil {
@@ -202,8 +203,10 @@ func (p *parser) checkUse(ref reference, use native.Use, ancestry *ancestry) (pr
 	case !native.ByNode(use.Root):
 	case use.Member == "" && ref.code.Visible != nil:
 	case use.Member == "":
-		if p.scanned += len(p.flow.Nodes); p.scanned > maxScanned {
-			return fmt.Sprintf("too many expressions of this large flow use all of %q; name the nodes that each needs, as in %[1]s.ID", use.Root)
+		p.scanned += len(p.flow.Nodes)
+		if p.scanned > maxScanned {
+			return fmt.Sprintf("too many expressions of this large flow use all of %q; "+
+				"name the nodes that each needs, as in %[1]s.ID", use.Root)
 		}
 		for _, node := range p.flow.Nodes {
 			if node.Undoes == nil && ancestry.sees(ref.place, node) {

@@ -37,7 +37,8 @@ func (p *parser) readFlow(root *yaml.Node) {
 		"priority", "output", "nodes", "initial", "states", "transitions")
 	flow := p.flow
 	flow.ID = p.id(p.required(s, "flow"))
-	flow.Name, flow.Description = p.text(s.keys["name"]), p.text(s.keys["description"])
+	flow.Name = p.text(s.keys["name"])
+	flow.Description = p.text(s.keys["description"])
 	flow.Inputs = p.fields(s.keys["inputs"], "inputs")
 	flow.Timeout = p.period(s.keys["timeout"], 0)
 	if priority := p.choice(s.keys["priority"], "normal", "high", "low"); priority != "normal" {

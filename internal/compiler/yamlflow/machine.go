@@ -88,7 +88,8 @@ func (m *machine) readState(entry pair) {
 		st.exit.NamesTrigger, st.exit.Exclusive = true, true
 	}
 	st.first.Enters = name
-	m.names, m.states[name] = append(m.names, name), st
+	m.names = append(m.names, name)
+	m.states[name] = st
 }
 
 func (m *machine) state(name *yaml.Node) *state {
@@ -122,20 +123,24 @@ func (m *machine) sources(from *yaml.Node) []*state {
 
 func (m *machine) readTransition(number int, node *yaml.Node) {
 	s := m.section(node, "a transition", "from", "to", "trigger", "guard")
-	sources, to, trigger := m.sources(m.required(s, "from")), m.state(m.required(s, "to")), m.id(m.required(s, "trigger"))
+	sources := m.sources(m.required(s, "from"))
+	to := m.state(m.required(s, "to"))
+	trigger := m.id(m.required(s, "trigger"))
 	var when *plan.Expr
 	var guard *plan.Node
 	var guardText string
 	if at := s.keys["guard"]; at != nil && at.Kind == yaml.MappingNode {
 		guard = m.work(fmt.Sprintf("%s:guard%d", trigger, number), at)
-		if guardText = guard.ID; guard.Kind == plan.Task {
+		guardText = guard.ID
+		if guard.Kind == plan.Task {
 			guard.QueueTimeout = cmp.Or(guard.QueueTimeout, guardQueueTimeout)
 		}
 		if guard.Ref.Is(plan.Text) {
 			guardText = guard.Ref.Text
 		}
 	} else if at != nil {
-		when, guardText = m.condition(at, inMachine), at.Value
+		when = m.condition(at, inMachine)
+		guardText = at.Value
 	}
 	if to == nil {
 		return
@@ -147,7 +152,11 @@ func (m *machine) readTransition(number int, node *yaml.Node) {
 			plan.Connect(from.exit, to.first).When = goesTo(to.rest.ID)
 		}
 		edge := plan.Connect(from.rest, next)
-		edge.Name, edge.Trigger, edge.When, edge.Guard, edge.GuardText = to.rest.ID, trigger, when, guard, guardText
+		edge.Name = to.rest.ID
+		edge.Trigger = trigger
+		edge.When = when
+		edge.Guard = guard
+		edge.GuardText = guardText
 	}
 }
 

@@ -50,7 +50,8 @@ func (p *parser) check(at *yaml.Node, err error) bool {
 
 func (p *parser) suggest(word string, candidates []string) string {
 	const maxCompared = 200_000_000
-	if p.compared += len(word) * len(word) * len(candidates); len(p.faults) >= maxFaults || p.compared > maxCompared {
+	p.compared += len(word) * len(word) * len(candidates)
+	if len(p.faults) >= maxFaults || p.compared > maxCompared {
 		return ""
 	}
 	return names.Suggest(word, candidates)
@@ -248,12 +249,14 @@ func (p *parser) fields(node *yaml.Node, what string) []plan.Field {
 		field := plan.Field{Name: entry.key.Value}
 		s := section{keys: map[string]*yaml.Node{"type": entry.value}}
 		if entry.value.Kind != yaml.ScalarNode || isNull(entry.value) {
-			s = p.section(entry.value, fmt.Sprintf("the field %q", field.Name), "type", "required", "default", "description", "enum")
+			what := fmt.Sprintf("the field %q", field.Name)
+			s = p.section(entry.value, what, "type", "required", "default", "description", "enum")
 		}
 		if s.keys["type"] != nil {
 			field.Type = p.choice(s.keys["type"], jsonvalue.FieldTypes...)
 		}
-		field.Required, field.Description = p.flag(s.keys["required"]), p.text(s.keys["description"])
+		field.Required = p.flag(s.keys["required"])
+		field.Description = p.text(s.keys["description"])
 		typed := func(at *yaml.Node) any {
 			value, err := jsonvalue.ConvertField(field, p.data(at))
 			if err != nil {

@@ -14,7 +14,9 @@ import (
 )
 
 // workKeys say what a node does, as opposed to where it stands in a graph.
-var workKeys = []string{"type", "ref", "with", "name", "description", "retry", "timeout", "queue_timeout", "on_error", "rate", "cache"}
+var workKeys = []string{
+	"type", "ref", "with", "name", "description", "retry", "timeout", "queue_timeout", "on_error", "rate", "cache",
+}
 
 var builtinTasks = []string{"func", "http", "mq"}
 
@@ -24,11 +26,13 @@ var builtinKinds = map[string]plan.Kind{
 }
 
 func (p *parser) readWork(node *plan.Node, s section, pl place) {
-	node.Name, node.Description = p.text(s.keys["name"]), p.text(s.keys["description"])
+	node.Name = p.text(s.keys["name"])
+	node.Description = p.text(s.keys["description"])
 	node.Type = p.id(p.required(s, "type"))
 	node.Kind = cmp.Or(builtinKinds[node.Type], plan.Task)
 	// Otherwise it would be a type of the user's own, and wait for ever for its worker.
-	if lower := strings.ToLower(node.Type); lower != node.Type && (builtinKinds[lower] != "" || slices.Contains(builtinTasks, lower)) {
+	lower := strings.ToLower(node.Type)
+	if lower != node.Type && (builtinKinds[lower] != "" || slices.Contains(builtinTasks, lower)) {
 		p.fault(s.keys["type"], "write the type %q in lower case", node.Type)
 	}
 	p.readPolicies(node, s, pl)
@@ -66,7 +70,8 @@ func (p *parser) readWork(node *plan.Node, s section, pl place) {
 }
 
 func (p *parser) readPolicies(node *plan.Node, s section, pl place) {
-	node.Timeout, node.QueueTimeout = p.period(s.keys["timeout"], 0), p.period(s.keys["queue_timeout"], 0)
+	node.Timeout = p.period(s.keys["timeout"], 0)
+	node.QueueTimeout = p.period(s.keys["queue_timeout"], 0)
 	node.ContinueOnError = p.choice(s.keys["on_error"], "fail", "continue") == "continue"
 	if s.keys["retry"] != nil {
 		r := p.section(s.keys["retry"], "retry", "attempts", "delay", "backoff", "max_delay")
@@ -79,7 +84,11 @@ func (p *parser) readPolicies(node *plan.Node, s section, pl place) {
 	}
 	if s.keys["rate"] != nil {
 		r := p.section(s.keys["rate"], "rate", "key", "limit", "per")
-		node.Rate = &plan.Rate{Key: p.key(r.keys["key"], pl), Limit: p.count(p.required(r, "limit"), 1), Per: p.period(p.required(r, "per"), 0)}
+		node.Rate = &plan.Rate{
+			Key:   p.key(r.keys["key"], pl),
+			Limit: p.count(p.required(r, "limit"), 1),
+			Per:   p.period(p.required(r, "per"), 0),
+		}
 	}
 	if s.keys["cache"] != nil {
 		c := p.section(s.keys["cache"], "cache", "key", "for")
