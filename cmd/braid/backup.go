@@ -37,7 +37,8 @@ func requireData(config engine.Config) error {
 }
 
 func (a *app) backupCommand() *cobra.Command {
-	return maintenance("backup FILE", "Write an installation's log, store and history to a file, or with - to standard output", func(ctx context.Context, config engine.Config, args []string) error {
+	const short = "Write an installation's log, store and history to a file, or with - to standard output"
+	return maintenance("backup FILE", short, func(ctx context.Context, config engine.Config, args []string) error {
 		if err := requireData(config); err != nil {
 			return err
 		}
@@ -73,7 +74,8 @@ func replaceFile(path string, write func(*os.File) error) error {
 }
 
 func (a *app) restoreCommand() *cobra.Command {
-	return maintenance("restore FILE", "Fill an empty installation from a backup, or with - from standard input", func(ctx context.Context, config engine.Config, args []string) error {
+	const short = "Fill an empty installation from a backup, or with - from standard input"
+	return maintenance("restore FILE", short, func(ctx context.Context, config engine.Config, args []string) error {
 		file, err := open(args[0])
 		if err != nil {
 			return err
@@ -87,7 +89,8 @@ func (a *app) restoreCommand() *cobra.Command {
 }
 
 func (a *app) recoverCommand() *cobra.Command {
-	return maintenance("recover", "Join a store and a log again after Braid has stopped because they disagree", func(ctx context.Context, config engine.Config, _ []string) error {
+	const short = "Join a store and a log again after Braid has stopped because they disagree"
+	return maintenance("recover", short, func(ctx context.Context, config engine.Config, _ []string) error {
 		err := requireData(config)
 		if err == nil {
 			err = engine.Recover(ctx, config)

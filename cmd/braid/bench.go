@@ -13,7 +13,8 @@ func (a *app) benchCommand() *cobra.Command {
 	var config bench.Config
 	var input string
 	var asJSON bool
-	cmd := newCommand("bench", "Measure a flow of no-op tasks on a throwaway engine", func(cmd *cobra.Command, _ []string) (err error) {
+	const short = "Measure a flow of no-op tasks on a throwaway engine"
+	cmd := newCommand("bench", short, func(cmd *cobra.Command, _ []string) (err error) {
 		if config.Input, err = readJSON("--input", input); err != nil {
 			return err
 		}
@@ -28,7 +29,8 @@ func (a *app) benchCommand() *cobra.Command {
 				{"SHAPE", "IN FLIGHT", "RUNS", "RUNS/S", "NODES/S", "P50", "P99"},
 				{
 					result.Shape, count(result.Inflight), count(result.Runs), fmt.Sprintf("%.0f", result.RunsPerSecond),
-					fmt.Sprintf("%.0f", result.NodesPerSecond), fmt.Sprintf("%.1f ms", result.P50), fmt.Sprintf("%.1f ms", result.P99),
+					fmt.Sprintf("%.0f", result.NodesPerSecond),
+					fmt.Sprintf("%.1f ms", result.P50), fmt.Sprintf("%.1f ms", result.P99),
 				},
 			})
 		}

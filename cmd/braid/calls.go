@@ -26,7 +26,8 @@ func jsonFlag(cmd *cobra.Command, asJSON *bool) {
 
 // query makes a command that reads from the API.
 func (a *app) query(usage, short string, run func(s *session, args []string) error) *cobra.Command {
-	config, s := remote.Config{}, &session{app: a}
+	config := remote.Config{}
+	s := &session{app: a}
 	cmd := newCommand(usage, short, func(cmd *cobra.Command, args []string) (err error) {
 		if key := cmd.Flags().Lookup("idempotency-key"); key != nil {
 			config.IdempotencyKey = key.Value.String()

@@ -73,7 +73,9 @@ func labelled(label, text string) string {
 func inOrder(nodes map[string]wire.Node) []string {
 	never := time.Unix(1<<40, 0)
 	ready := func(id string) time.Time { return cmp.Or(nodes[id].Queued, nodes[id].Ended, never) }
-	return slices.SortedFunc(maps.Keys(nodes), func(a, b string) int { return cmp.Or(ready(a).Compare(ready(b)), cmp.Compare(a, b)) })
+	return slices.SortedFunc(maps.Keys(nodes), func(a, b string) int {
+		return cmp.Or(ready(a).Compare(ready(b)), cmp.Compare(a, b))
+	})
 }
 
 // remarks says what a node's status does not.

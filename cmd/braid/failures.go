@@ -19,7 +19,8 @@ func listing(name, short string, list func(usage, short string) *cobra.Command, 
 }
 
 func (a *app) deadLettersCommand() *cobra.Command {
-	return listing("dead-letters", "List the nodes that are out of attempts, or retry them in bulk", a.listDeadLetters, a.retryDeadLetters())
+	const short = "List the nodes that are out of attempts, or retry them in bulk"
+	return listing("dead-letters", short, a.listDeadLetters, a.retryDeadLetters())
 }
 
 func deadLetterFlags(cmd *cobra.Command, filter *wire.DeadFilter) {
@@ -31,12 +32,15 @@ func (a *app) listDeadLetters(usage, short string) *cobra.Command {
 	var filter wire.DeadFilter
 	var which page
 	cmd := a.query(usage, short, func(s *session, _ []string) error {
-		return call(s, remote.Get(which.of(url.Values{"flow": {filter.Flow}, "node": {filter.Node}}), "dead-letters"), func(reply *struct {
+		query := which.of(url.Values{"flow": {filter.Flow}, "node": {filter.Node}})
+		return call(s, remote.Get(query, "dead-letters"), func(reply *struct {
 			Letters []wire.DeadLetter `json:"dead_letters"`
 			Next    string
 		}) {
-			list(s, "dead letters", reply.Letters, reply.Next, []string{"RUN", "FLOW", "NODE", "ATTEMPTS", "FAILED", "ERROR"}, func(dead wire.DeadLetter) []string {
-				return []string{dead.Run, dead.Flow, itemOf(dead.Node, dead.Item), count(dead.Attempts), clock(dead.Failed), dead.Error}
+			columns := []string{"RUN", "FLOW", "NODE", "ATTEMPTS", "FAILED", "ERROR"}
+			list(s, "dead letters", reply.Letters, reply.Next, columns, func(dead wire.DeadLetter) []string {
+				node := itemOf(dead.Node, dead.Item)
+				return []string{dead.Run, dead.Flow, node, count(dead.Attempts), clock(dead.Failed), dead.Error}
 			})
 		})
 	})
@@ -52,7 +56,9 @@ func (a *app) retryDeadLetters() *cobra.Command {
 		if filter.Flow == "" && filter.Node == "" && !all {
 			return errors.New("say which dead letters to retry: --flow, --node or --all")
 		}
-		return call(s, remote.Post(filter, "dead-letters", "retry"), func(reply *struct{ Retried int }) { s.out.Linef("retried %d", reply.Retried) })
+		return call(s, remote.Post(filter, "dead-letters", "retry"), func(reply *struct{ Retried int }) {
+			s.out.Linef("retried %d", reply.Retried)
+		})
 	})
 	deadLetterFlags(cmd, &filter)
 	cmd.Flags().BoolVar(&all, "all", false, "those of every flow")
@@ -61,12 +67,14 @@ func (a *app) retryDeadLetters() *cobra.Command {
 
 func (a *app) refusedEventsCommand() *cobra.Command {
 	var which page
-	cmd := a.query("refused-events", "List the events that flows could not use, newest first", func(s *session, _ []string) error {
+	const short = "List the events that flows could not use, newest first"
+	cmd := a.query("refused-events", short, func(s *session, _ []string) error {
 		return call(s, remote.Get(which.of(url.Values{}), "refused-events"), func(reply *struct {
 			Events []wire.Refusal
 			Next   string
 		}) {
-			list(s, "refused events", reply.Events, reply.Next, []string{"TIME", "EVENT", "FLOW", "REASON", "DATA"}, func(refusal wire.Refusal) []string {
+			columns := []string{"TIME", "EVENT", "FLOW", "REASON", "DATA"}
+			list(s, "refused events", reply.Events, reply.Next, columns, func(refusal wire.Refusal) []string {
 				return []string{clock(refusal.Time), refusal.Event, refusal.Flow, refusal.Reason, value(refusal.Data)}
 			})
 		})

@@ -109,7 +109,8 @@ func loadFiles(paths ...string) (files []flowFile, faults error) {
 			}
 			definedIn[flow.ID] = path
 		}
-		files, faults = append(files, file), errors.Join(faults, err)
+		files = append(files, file)
+		faults = errors.Join(faults, err)
 	}
 	return files, faults
 }

@@ -110,7 +110,8 @@ func (s size[Bytes]) String() string { return humanize.IBytes(uint64(*s.target))
 
 func (s size[Bytes]) Set(text string) error {
 	value, err := humanize.ParseBytes(text)
-	if *s.target = Bytes(value); err != nil || *s.target <= 0 || uint64(*s.target) != value {
+	*s.target = Bytes(value)
+	if err != nil || *s.target <= 0 || uint64(*s.target) != value {
 		return errors.New("write a size like 512KiB or 2GiB")
 	}
 	return nil
@@ -125,7 +126,8 @@ func (m *moment) String() string { return string(*m) }
 func (m *moment) Set(text string) error {
 	at, err := calendar.ParseTime(text)
 	if ago, notDuration := calendar.ParseDuration(text); notDuration == nil {
-		at, err = time.Now().Add(-ago), nil
+		at = time.Now().Add(-ago)
+		err = nil
 	}
 	*m = moment(at.Format(time.RFC3339Nano))
 	return err

@@ -34,7 +34,8 @@ func (a *app) deployCommand() *cobra.Command {
 
 func (s *session) deploy(file flowFile, query url.Values) error {
 	request := remote.Post(file.source, "flows")
-	request.Query, request.ContentType = query, cmp.Or(mediaType(file.path), "application/yaml")
+	request.Query = query
+	request.ContentType = cmp.Or(mediaType(file.path), "application/yaml")
 	err := call(s, request, func(reply *struct{ Flows []wire.Deployed }) {
 		for _, deployed := range reply.Flows {
 			outcome := "deployed"
@@ -106,7 +107,8 @@ func (s *session) showVersions(flow *flowDetails) {
 }
 
 func (a *app) rollbackCommand() *cobra.Command {
-	return a.action("rollback FLOW [VERSION]", "Make a stored version live; by default, the one before", func(s *session, args []string) error {
+	const short = "Make a stored version live; by default, the one before"
+	return a.action("rollback FLOW [VERSION]", short, func(s *session, args []string) error {
 		version, err := strconv.Atoi(cmp.Or(optional(args, 1), "0"))
 		if err != nil {
 			return fmt.Errorf("a version is a number, not %q", args[1])

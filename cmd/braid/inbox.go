@@ -38,7 +38,9 @@ func (s *session) decide(item, action, outcome string, body decision) error {
 func (a *app) inboxCommand() *cobra.Command {
 	simple := func(action, outcome, short string) *cobra.Command {
 		var body decision
-		return a.personal(action+" TASK", short, &body, func(s *session, args []string) error { return s.decide(args[0], action, outcome, body) })
+		return a.personal(action+" TASK", short, &body, func(s *session, args []string) error {
+			return s.decide(args[0], action, outcome, body)
+		})
 	}
 	return listing("inbox", "List the tasks that wait for people, or act on one", a.listInbox,
 		simple("claim", "claimed", "Take a task, so that no one else works on it"),
@@ -58,8 +60,10 @@ func (a *app) listInbox(usage, short string) *cobra.Command {
 			Items []wire.Item
 			Next  string
 		}) {
-			list(s, "open tasks", reply.Items, reply.Next, []string{"TASK", "FLOW", "NAME", "ASSIGNEE", "GROUPS", "DUE", "FORM"}, func(item wire.Item) []string {
-				return []string{item.ID, item.Flow, item.Name, item.Assignee, strings.Join(item.Groups, ","), clock(item.Due), describeForm(item.Form)}
+			columns := []string{"TASK", "FLOW", "NAME", "ASSIGNEE", "GROUPS", "DUE", "FORM"}
+			list(s, "open tasks", reply.Items, reply.Next, columns, func(item wire.Item) []string {
+				groups := strings.Join(item.Groups, ",")
+				return []string{item.ID, item.Flow, item.Name, item.Assignee, groups, clock(item.Due), describeForm(item.Form)}
 			})
 		})
 	})
@@ -73,7 +77,8 @@ func (a *app) listInbox(usage, short string) *cobra.Command {
 func describeForm(form []wire.Field) string {
 	fields := make([]string, len(form))
 	for i, field := range form {
-		if fields[i] = join(": ", field.Name, field.Type); field.Required {
+		fields[i] = join(": ", field.Name, field.Type)
+		if field.Required {
 			fields[i] += " (required)"
 		}
 	}
@@ -82,7 +87,8 @@ func describeForm(form []wire.Field) string {
 
 func (a *app) reassignCommand() *cobra.Command {
 	var body decision
-	cmd := a.personal("reassign TASK", "Give a task to another person, or to groups", &body, func(s *session, args []string) error {
+	const short = "Give a task to another person, or to groups"
+	cmd := a.personal("reassign TASK", short, &body, func(s *session, args []string) error {
 		if body.Assignee == "" && len(body.Groups) == 0 {
 			return errors.New("say who gets the task: --assignee, --group or both")
 		}

@@ -25,7 +25,8 @@ var starter embed.FS
 var optionalFiles = []string{"go.mod", ".gitignore"}
 
 func (a *app) initCommand() *cobra.Command {
-	return newCommand("init [FOLDER]", "Write a flow, its test and a worker to start from", func(_ *cobra.Command, args []string) error {
+	const short = "Write a flow, its test and a worker to start from"
+	return newCommand("init [FOLDER]", short, func(_ *cobra.Command, args []string) error {
 		folder := cmp.Or(optional(args, 0), ".")
 		files, err := starterFiles(folder)
 		if err != nil {

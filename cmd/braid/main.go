@@ -30,7 +30,8 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal stops gracefully; a second one kills.
 	context.AfterFunc(ctx, stop)
-	stdout, stderr := terminal.New(os.Stdout), terminal.New(os.Stderr)
+	stdout := terminal.New(os.Stdout)
+	stderr := terminal.New(os.Stderr)
 	app := &app{out: stdout, notes: stderr}
 	if err := errors.Join(app.root().ExecuteContext(ctx), stdout.Err()); err != nil {
 		if _, located := errors.AsType[fileFaults](err); located {
@@ -73,11 +74,17 @@ Where a command takes JSON, @FILE reads it from a file and - from standard input
 			root.AddCommand(command)
 		}
 	}
-	group("Write flows, with no server:", a.initCommand(), a.validateCommand(), a.runCommand(), a.testCommand(), a.graphCommand(), a.schemaCommand())
-	group("Operate a server:", a.serveCommand(), a.statusCommand(), a.backupCommand(), a.restoreCommand(), a.recoverCommand(), a.benchCommand())
-	group("Manage flows:", a.deployCommand(), a.flowsCommand(), a.rollbackCommand(), a.disableCommand(), a.enableCommand())
-	group("Start and steer runs:", a.startCommand(), a.emitCommand(), a.signalCommand(), a.transitionCommand(), a.inboxCommand(), a.withdrawCommand())
-	group("Look at runs:", a.runsCommand(), a.showCommand(), a.historyCommand(), a.explainCommand(), a.deadLettersCommand(), a.refusedEventsCommand())
+	group("Write flows, with no server:",
+		a.initCommand(), a.validateCommand(), a.runCommand(), a.testCommand(), a.graphCommand(), a.schemaCommand())
+	group("Operate a server:",
+		a.serveCommand(), a.statusCommand(), a.backupCommand(), a.restoreCommand(), a.recoverCommand(), a.benchCommand())
+	group("Manage flows:",
+		a.deployCommand(), a.flowsCommand(), a.rollbackCommand(), a.disableCommand(), a.enableCommand())
+	group("Start and control runs:",
+		a.startCommand(), a.emitCommand(), a.signalCommand(), a.transitionCommand(), a.inboxCommand(), a.withdrawCommand())
+	group("Look at runs:",
+		a.runsCommand(), a.showCommand(), a.historyCommand(), a.explainCommand(),
+		a.deadLettersCommand(), a.refusedEventsCommand())
 	group("Repair runs:", a.repairCommands()...)
 	root.AddCommand(newCommand("version", "Print the version", func(*cobra.Command, []string) error {
 		a.out.Linef("braid %s", root.Version)

@@ -67,7 +67,7 @@ type liveProgress struct {
 
 // looks also ranks the statuses, for a flow with more nodes than the terminal has lines.
 var looks = map[wire.Status]struct {
-	mark   string
+	symbol string
 	colour terminal.Colour
 	rank   int
 }{
@@ -92,7 +92,7 @@ func (p *liveProgress) show(run *wire.Run) {
 	var rows []terminal.Row
 	for i, line := range terminal.Align(cells) {
 		look := looks[run.Nodes[ids[i]].Status]
-		rows = append(rows, terminal.Row{Text: look.mark + " " + line, Colour: look.colour})
+		rows = append(rows, terminal.Row{Text: look.symbol + " " + line, Colour: look.colour})
 	}
 	if len(ids) > room {
 		rows = append(rows, terminal.Row{Text: fmt.Sprintf("  %d of %d nodes have ended", ended(run), len(ids))})

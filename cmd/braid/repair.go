@@ -35,7 +35,8 @@ func (a *app) repairCommands() []*cobra.Command {
 
 func (a *app) skipCommand() *cobra.Command {
 	var output string
-	cmd := a.action("skip RUN NODE", "End a node without running it, and let its successors go on", func(s *session, args []string) error {
+	const short = "End a node without running it, and let its successors go on"
+	cmd := a.action("skip RUN NODE", short, func(s *session, args []string) error {
 		data, err := readJSON("--output", output)
 		if err != nil {
 			return err
@@ -52,12 +53,15 @@ func (a *app) migrateCommand() *cobra.Command {
 		Mapping map[string]string `json:"mapping,omitempty"`
 		DryRun  bool              `json:"dry_run,omitempty"`
 	}
-	cmd := a.action("migrate RUN", "Move an open or failed run to another version of its flow", func(s *session, args []string) error {
+	const short = "Move an open or failed run to another version of its flow"
+	cmd := a.action("migrate RUN", short, func(s *session, args []string) error {
 		request := remote.Post(body, "runs", args[0], "migrate")
 		if body.DryRun {
 			return call(s, request, s.showPlan)
 		}
-		return call(s, request, func(run *wire.Run) { s.out.Linef("run %s is %s, on version %d", run.ID, run.Status, run.Version) })
+		return call(s, request, func(run *wire.Run) {
+			s.out.Linef("run %s is %s, on version %d", run.ID, run.Status, run.Version)
+		})
 	})
 	cmd.Flags().IntVar(&body.Version, "version", 0, "the version to move to (default: the live one)")
 	cmd.Flags().StringToStringVar(&body.Mapping, "map", nil, "a node that was renamed, as `OLD=NEW`; repeats")

@@ -25,7 +25,8 @@ func (a *app) runCommand() *cobra.Command {
 	var timeout time.Duration
 	var asJSON bool
 	var logs logging
-	cmd := newCommand("run FILE...", "Run one flow on a throwaway engine, and print its output", func(cmd *cobra.Command, args []string) (err error) {
+	const short = "Run one flow on a throwaway engine, and print its output"
+	cmd := newCommand("run FILE...", short, func(cmd *cobra.Command, args []string) (err error) {
 		if config.engine.Logger, err = logs.logger(); err != nil {
 			return err
 		}
@@ -127,7 +128,8 @@ func (r *rehearsal) follow(ctx context.Context, id string) (last *wire.Run, _ er
 			return last, err
 		}
 		r.progress.show(run)
-		if last = run; run.Status.Ended() {
+		last = run
+		if run.Status.Ended() {
 			return run, unlessCompleted(run)
 		}
 		select {

@@ -18,13 +18,21 @@ func (a *app) runsCommand() *cobra.Command {
 	var since, until moment
 	var which page
 	cmd := a.query("runs [FLOW]", "List runs, newest first", func(s *session, args []string) error {
-		filter := url.Values{"flow": {cmp.Or(optional(args, 0), flow)}, "status": {status}, "key": {key}, "since": {string(since)}, "until": {string(until)}}
+		filter := url.Values{
+			"flow":   {cmp.Or(optional(args, 0), flow)},
+			"status": {status},
+			"key":    {key},
+			"since":  {string(since)},
+			"until":  {string(until)},
+		}
 		return call(s, remote.Get(which.of(filter), "runs"), func(reply *struct {
 			Runs []wire.Run
 			Next string
 		}) {
-			list(s, "runs", reply.Runs, reply.Next, []string{"RUN", "FLOW", "VERSION", "STATUS", "STARTED", "TOOK", "KEY"}, func(run wire.Run) []string {
-				return []string{run.ID, run.Flow, count(run.Version), string(run.Status), clock(run.Created), elapsed(run.Created, run.Ended), run.Key}
+			columns := []string{"RUN", "FLOW", "VERSION", "STATUS", "STARTED", "TOOK", "KEY"}
+			list(s, "runs", reply.Runs, reply.Next, columns, func(run wire.Run) []string {
+				took := elapsed(run.Created, run.Ended)
+				return []string{run.ID, run.Flow, count(run.Version), string(run.Status), clock(run.Created), took, run.Key}
 			})
 		})
 	})
@@ -65,10 +73,13 @@ func (a *app) showRun(run *wire.Run) {
 	rows := [][]string{{"NODE", "STATUS", "ATTEMPTS", "TOOK", "RESULT"}}
 	for _, id := range inOrder(run.Nodes) {
 		node := run.Nodes[id]
-		rows = append(rows, []string{id, string(node.Status), count(node.Attempts), elapsed(node.Queued, node.Ended), join("; ", remarks(node), value(node.Output))})
+		took := elapsed(node.Queued, node.Ended)
+		detail := join("; ", remarks(node), value(node.Output))
+		rows = append(rows, []string{id, string(node.Status), count(node.Attempts), took, detail})
 	}
 	a.out.Text("")
-	if a.out.Table(rows); value(run.Output) != "" {
+	a.out.Table(rows)
+	if value(run.Output) != "" {
 		a.out.Text("\nOutput")
 		a.out.IndentedJSON(run.Output)
 	}
@@ -80,18 +91,24 @@ func (a *app) historyCommand() *cobra.Command {
 		whole := wire.History{Events: []wire.HistoryEvent{}}
 		for cursor, more := "", true; more; more = cursor != "" {
 			var part wire.History
-			if _, err := s.Do(s.ctx, remote.Get(url.Values{"node": {node}, "cursor": {cursor}}, "runs", args[0], "history"), &part); err != nil {
+			request := remote.Get(url.Values{"node": {node}, "cursor": {cursor}}, "runs", args[0], "history")
+			if _, err := s.Do(s.ctx, request, &part); err != nil {
 				return err
 			}
-			whole.Events, cursor = append(whole.Events, part.Events...), part.Next
+			whole.Events = append(whole.Events, part.Events...)
+			cursor = part.Next
 		}
 		if s.asJSON {
 			s.out.JSON(whole)
 			return nil
 		}
-		list(s, "history", whole.Events, "", []string{"TIME", "WHAT", "NODE", "ATTEMPT", "BY", "DETAIL"}, func(h wire.HistoryEvent) []string {
-			detail := join("; ", h.Detail, labelled("child", h.Child), labelled("input", value(h.Input)), labelled("output", value(h.Output)), h.Error)
-			return []string{h.Time.Local().Format("2006-01-02 15:04:05.000"), h.Type, itemOf(h.Node, h.Item), count(h.Attempt), cmp.Or(h.Actor, h.Worker), detail}
+		columns := []string{"TIME", "WHAT", "NODE", "ATTEMPT", "BY", "DETAIL"}
+		list(s, "history", whole.Events, "", columns, func(h wire.HistoryEvent) []string {
+			at := h.Time.Local().Format("2006-01-02 15:04:05.000")
+			input := labelled("input", value(h.Input))
+			output := labelled("output", value(h.Output))
+			detail := join("; ", h.Detail, labelled("child", h.Child), input, output, h.Error)
+			return []string{at, h.Type, itemOf(h.Node, h.Item), count(h.Attempt), cmp.Or(h.Actor, h.Worker), detail}
 		})
 		return nil
 	})
@@ -100,13 +117,15 @@ func (a *app) historyCommand() *cobra.Command {
 }
 
 func (a *app) explainCommand() *cobra.Command {
-	return a.query("explain RUN", "Say what each unfinished node waits for, and where the time went", func(s *session, args []string) error {
+	const short = "Say what each unfinished node waits for, and where the time went"
+	return a.query("explain RUN", short, func(s *session, args []string) error {
 		return call(s, remote.Get(nil, "runs", args[0], "explain"), s.showExplanation)
 	})
 }
 
 func (a *app) showExplanation(e *wire.Explanation) {
-	if a.out.Linef("run %s is %s", e.Run, e.Status); e.Summary != "" && e.Summary != string(e.Status) {
+	a.out.Linef("run %s is %s", e.Run, e.Status)
+	if e.Summary != "" && e.Summary != string(e.Status) {
 		a.out.Linef("%s", e.Summary)
 	}
 	// The nodes that hold the run up come before those that only wait for them.

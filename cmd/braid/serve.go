@@ -36,7 +36,8 @@ func (a *app) serveCommand() *cobra.Command {
 	var config serverConfig
 	var roles, flows []string
 	var logs logging
-	cmd := newCommand("serve", "Run the scheduler, the HTTP API, the console, and the http and mq executors", func(cmd *cobra.Command, _ []string) (err error) {
+	const short = "Run the scheduler, the HTTP API, the console, and the http and mq executors"
+	cmd := newCommand("serve", short, func(cmd *cobra.Command, _ []string) (err error) {
 		if config.engine.Logger, err = logs.logger(); err != nil {
 			return err
 		}
@@ -57,19 +58,24 @@ func (a *app) serveCommand() *cobra.Command {
 With no flags it needs nothing else: NATS and a store are built in, and keep their data in ./` + defaultData + `.
 With both --nats and --redis, start as many as you like; they share the work.
 SIGTERM or Ctrl-C lets running tasks finish; a second one stops at once.`
-	flags, settings := cmd.Flags(), &config.engine
+	flags := cmd.Flags()
+	settings := &config.engine
 	flags.StringSliceVar(&flows, "flows", nil, "a `folder` of flow files, or one file, to deploy at the start; repeats")
 	listenFlags(flags, &config, defaultListen, defaultNATSListen)
-	flags.StringVar(&config.tokens, "tokens", "", "the `file` of access tokens and webhooks; an address that is not loopback needs it")
+	flags.StringVar(&config.tokens, "tokens", "",
+		"the `file` of access tokens and webhooks; an address that is not loopback needs it")
 	flags.StringVar(&config.tlsCert, "tls-cert", "", "a PEM `file` with the certificate for HTTPS")
 	flags.StringVar(&config.tlsKey, "tls-key", "", "a PEM `file` with that certificate's key")
 	flags.StringSliceVar(&roles, "roles", allRoles, "the `roles` of this process")
 	installationFlags(flags, settings)
 	workFlags(flags, settings)
 	flags.IntVar(&settings.Slots, "slots", executors.DefaultSlots, "how many http tasks, and how many mq tasks, run at once")
-	durationFlag(flags, &settings.Worker.Drain, "drain", executors.DefaultDrain, "how long running tasks may take to finish at a stop")
-	durationFlag(flags, &settings.Retention, "retention", engine.DefaultRetention, "how long completed and cancelled runs stay readable")
-	durationFlag(flags, &settings.LogAge, "replay-age", engine.DefaultLogAge, "how long the log keeps applied entries, for a store that falls behind")
+	durationFlag(flags, &settings.Worker.Drain, "drain", executors.DefaultDrain,
+		"how long running tasks may take to finish at a stop")
+	durationFlag(flags, &settings.Retention, "retention", engine.DefaultRetention,
+		"how long completed and cancelled runs stay readable")
+	durationFlag(flags, &settings.LogAge, "replay-age", engine.DefaultLogAge,
+		"how long the log keeps applied entries, for a store that falls behind")
 	sizeFlag(flags, &settings.LogBytes, "replay-size", engine.DefaultLogBytes, "how much of them a log keeps")
 	logs.flags(flags, "info")
 	return cmd
@@ -77,7 +83,8 @@ SIGTERM or Ctrl-C lets running tasks finish; a second one stops at once.`
 
 func (c *serverConfig) takeRoles(roles []string) error {
 	for i, role := range roles {
-		if roles[i] = strings.TrimSpace(role); !slices.Contains(allRoles, roles[i]) {
+		roles[i] = strings.TrimSpace(role)
+		if !slices.Contains(allRoles, roles[i]) {
 			return fmt.Errorf("the roles are %s, not %q%s", strings.Join(allRoles, ", "), role, names.Suggest(role, allRoles))
 		}
 	}
@@ -140,6 +147,10 @@ func (a *app) announce(s *server, files []flowFile) {
 	}
 	a.out.Linef("Braid %s is ready", buildVersion())
 	a.out.Table(slices.DeleteFunc([][]string{
-		{"", web, s.web.url}, {"", "NATS", s.natsURL()}, {"", "Store", store}, {"", "Data", data}, {"", "Flows deployed", count(flows)},
+		{"", web, s.web.url},
+		{"", "NATS", s.natsURL()},
+		{"", "Store", store},
+		{"", "Data", data},
+		{"", "Flows deployed", count(flows)},
 	}, func(row []string) bool { return row[2] == "" }))
 }

@@ -32,7 +32,8 @@ type serverConfig struct {
 func listenFlags(flags *pflag.FlagSet, config *serverConfig, http, nats string) {
 	flags.StringVar(&config.listen, "listen", http, "the `address` of the HTTP API and the console; port 0 takes a free one")
 	flags.StringVar(&config.engine.NATSListen, "nats-listen", nats, "the `address` of the embedded NATS server")
-	flags.StringVar(&config.engine.PublicURL, "public-url", "", "the `URL` at which services reach the API to report on a callback (default: that of --listen)")
+	flags.StringVar(&config.engine.PublicURL, "public-url", "",
+		"the `URL` at which services reach the API to report on a callback (default: that of --listen)")
 }
 
 // A server is an engine with its HTTP side, as both serve and run use it.
@@ -106,7 +107,9 @@ func isWebAddress(text string) bool {
 }
 
 func (s *server) trace(ctx context.Context) error {
-	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { s.config.engine.Logger.Warn("tracing has a fault", zap.Error(err)) }))
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) {
+		s.config.engine.Logger.Warn("tracing has a fault", zap.Error(err))
+	}))
 	flush, err := tracing.Start(ctx)
 	if err != nil {
 		return err
@@ -136,7 +139,8 @@ func (s *server) natsURL() string { return withoutCredentials(s.engine.NATSURL) 
 func withoutCredentials(list string) string {
 	var hosts []string
 	for address := range strings.SplitSeq(list, ",") {
-		if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
+		address = strings.TrimSpace(address)
+		if !strings.Contains(address, "://") {
 			address = "nats://" + address
 		}
 		if parsed, err := url.Parse(address); err == nil && parsed.Host != "" {

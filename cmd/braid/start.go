@@ -103,7 +103,8 @@ func withData(argument string, path ...string) (remote.Request, error) {
 }
 
 func (a *app) emitCommand() *cobra.Command {
-	return a.action("emit EVENT [JSON]", "Publish an event, which starts flows and wakes waits", func(s *session, args []string) error {
+	const short = "Publish an event, which starts flows and wakes waits"
+	return a.action("emit EVENT [JSON]", short, func(s *session, args []string) error {
 		request, err := withData(optional(args, 1), "events", args[0])
 		if err != nil {
 			return err

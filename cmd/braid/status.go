@@ -15,7 +15,8 @@ import (
 )
 
 func (a *app) statusCommand() *cobra.Command {
-	return a.query("status", "Show the live schedulers and workers, and the tasks that wait for one", func(s *session, _ []string) error {
+	const short = "Show the live schedulers and workers, and the tasks that wait for one"
+	return a.query("status", short, func(s *session, _ []string) error {
 		return call(s, remote.Get(nil, "stats"), func(stats *wire.Stats) {
 			s.out.Table([][]string{{"Open runs", fmt.Sprint(stats.OpenRuns)}, {"Dead letters", fmt.Sprint(stats.DeadLetters)}})
 			s.out.Text("")
@@ -23,7 +24,8 @@ func (a *app) statusCommand() *cobra.Command {
 				return []string{member.Role, member.ID, describeWork(member)}
 			})
 			s.out.Text("")
-			list(s, "queued tasks", stats.Queues, "", []string{"TYPE", "REF", "QUEUED", "OLDEST"}, func(queue wire.Queue) []string {
+			columns := []string{"TYPE", "REF", "QUEUED", "OLDEST"}
+			list(s, "queued tasks", stats.Queues, "", columns, func(queue wire.Queue) []string {
 				return []string{queue.Type, queue.Ref, count(queue.Depth), elapsed(queue.Oldest, time.Time{})}
 			})
 		})
@@ -36,7 +38,8 @@ func describeWork(member wire.Member) string {
 		parts = append(parts, fmt.Sprintf("%d of %d partitions", len(member.Partitions), protocol.Partitions))
 	}
 	for _, pool := range member.Pools {
-		parts = append(parts, fmt.Sprintf("%s: %d of %d slots busy", join(" ", pool.Type, strings.Join(pool.Refs, ",")), pool.Busy, pool.Slots))
+		name := join(" ", pool.Type, strings.Join(pool.Refs, ","))
+		parts = append(parts, fmt.Sprintf("%s: %d of %d slots busy", name, pool.Busy, pool.Slots))
 	}
 	return join("; ", append(parts, slices.Compact(slices.Sorted(maps.Values(member.Trouble)))...)...)
 }

@@ -12,15 +12,18 @@ const defaultData = "braid-data"
 
 // natsFlags say how to reach an outside NATS server.
 func natsFlags(flags *pflag.FlagSet, config *engine.Config) {
-	flags.StringVar(&config.NATS, "nats", "", "the `URL` of an outside NATS server, or several with commas, in place of the embedded one")
-	flags.StringVar(&config.NATSToken, "nats-token", "", "the token that the outside NATS server wants, or that the embedded one demands")
+	flags.StringVar(&config.NATS, "nats", "",
+		"the `URL` of an outside NATS server, or several with commas, in place of the embedded one")
+	flags.StringVar(&config.NATSToken, "nats-token", "",
+		"the token that the outside NATS server wants, or that the embedded one demands")
 	flags.StringVar(&config.NATSCredentials, "nats-credentials", "", "a .creds `file` for the outside NATS server")
 	tlsFlags(flags, "nats", "NATS", &config.NATSTLS)
 }
 
 // serverFlags say which servers hold the log and the store.
 func serverFlags(flags *pflag.FlagSet, config *engine.Config) {
-	flags.StringVar((*string)(&config.Sync), "sync", string(engine.SyncAlways), "when the embedded log is fsynced: always, or interval, which survives a kill but not a power cut")
+	flags.StringVar((*string)(&config.Sync), "sync", string(engine.SyncAlways),
+		"when the embedded log is fsynced: always, or interval, which survives a kill but not a power cut")
 	natsFlags(flags, config)
 	flags.IntVar(&config.Replicas, "replicas", 0, "copies of each stream (default: 3 on a NATS cluster, otherwise 1)")
 	flags.StringVar(&config.Redis, "redis", "", "the `URL` of a Redis server, in place of the embedded store")

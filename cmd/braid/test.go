@@ -18,12 +18,14 @@ type testResult struct {
 
 func (a *app) testCommand() *cobra.Command {
 	var asJSON bool
-	cmd := newCommand("test [FILE...]", "Run flows against mocks on a virtual clock", func(_ *cobra.Command, args []string) error {
+	const short = "Run flows against mocks on a virtual clock"
+	cmd := newCommand("test [FILE...]", short, func(_ *cobra.Command, args []string) error {
 		paths, err := findTests(args)
 		if err != nil {
 			return err
 		}
-		results, failed := []testResult{}, 0
+		results := []testResult{}
+		failed := 0
 		var faults error
 		for _, path := range paths {
 			report, err := flowtest.RunFile(path)
@@ -32,7 +34,8 @@ func (a *app) testCommand() *cobra.Command {
 				continue
 			}
 			for _, each := range report.Cases {
-				if results = append(results, testResult{path, each}); len(each.Failures) > 0 {
+				results = append(results, testResult{path, each})
+				if len(each.Failures) > 0 {
 					failed++
 				}
 			}

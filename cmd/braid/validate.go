@@ -23,7 +23,8 @@ type verdict struct {
 
 func (a *app) validateCommand() *cobra.Command {
 	var asJSON bool
-	cmd := newCommand("validate FILE...", "Check flow files, or folders of them, and list every fault", func(_ *cobra.Command, args []string) error {
+	const short = "Check flow files, or folders of them, and list every fault"
+	cmd := newCommand("validate FILE...", short, func(_ *cobra.Command, args []string) error {
 		paths, err := expand(args, isFlowFile)
 		if err != nil {
 			return err
@@ -36,7 +37,9 @@ func (a *app) validateCommand() *cobra.Command {
 		for _, path := range paths {
 			file, err := loadFile(path)
 			found := judge(file, err)
-			if verdicts, faults = append(verdicts, found), errors.Join(faults, err); found.Valid && !asJSON {
+			verdicts = append(verdicts, found)
+			faults = errors.Join(faults, err)
+			if found.Valid && !asJSON {
 				a.out.Linef("%s: ok (%s)", path, strings.Join(found.Flows, ", "))
 			}
 		}

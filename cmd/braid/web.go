@@ -25,7 +25,8 @@ type web struct {
 }
 
 func listen(config serverConfig) (*web, error) {
-	w, scheme := &web{failed: make(chan error, 1)}, "http://"
+	w := &web{failed: make(chan error, 1)}
+	scheme := "http://"
 	if (config.tlsCert == "") != (config.tlsKey == "") {
 		return nil, errors.New("HTTPS needs both --tls-cert and --tls-key")
 	} else if config.tlsCert != "" {
@@ -33,7 +34,8 @@ func listen(config serverConfig) (*web, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the HTTPS certificate and key: %w", err)
 		}
-		w.tls, scheme = &tls.Config{Certificates: []tls.Certificate{certificate}}, "https://"
+		w.tls = &tls.Config{Certificates: []tls.Certificate{certificate}}
+		scheme = "https://"
 	}
 	host, _, err := net.SplitHostPort(config.listen)
 	if err != nil {

@@ -35,7 +35,10 @@ func run(out *log.Logger) error {
 
 	var funcs local.Funcs
 	local.Register(&funcs, "refresh-user", refreshUser)
-	braid, err := engine.Start(ctx, engine.Config{NATSListen: "127.0.0.1:0", Executors: map[string]executors.Executor{local.Type: &funcs}})
+	braid, err := engine.Start(ctx, engine.Config{
+		NATSListen: "127.0.0.1:0",
+		Executors:  map[string]executors.Executor{local.Type: &funcs},
+	})
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,8 @@ output: ${nodes.greet}
 `
 
 func main() {
-	ctx, funcs := context.Background(), new(local.Funcs)
+	ctx := context.Background()
+	funcs := new(local.Funcs)
 	local.Register(funcs, "greet", func(_ context.Context, in struct{ Name string }) (string, error) {
 		return "Hello, " + in.Name, nil
 	})

@@ -26,7 +26,8 @@ func main() {
 	if err == nil {
 		err = run(ctx, "claim.bpmn", out)
 	}
-	if cancel(); err != nil {
+	cancel()
+	if err != nil {
 		log.Fatal(err)
 	}
 }
@@ -83,13 +84,18 @@ func untilTheLedgerFails(ctx context.Context, data, file string, books *ledger, 
 
 	var started client.Started
 	for range 2 {
-		started, err = braid.Start(ctx, client.Start{Flow: deployed[0].Flow, Key: "C-7", Input: map[string]any{"claim": "C-7", "amount": 7200}})
+		input := map[string]any{"claim": "C-7", "amount": 7200}
+		started, err = braid.Start(ctx, client.Start{Flow: deployed[0].Flow, Key: "C-7", Input: input})
 		if err != nil {
 			return "", err
 		}
 		out.Printf("C-7 is submitted; it had a run already: %t", started.Existed)
 	}
-	for _, person := range []wire.Actor{{Name: "manager-1", Groups: []string{"managers"}}, {Name: "controller-1", Groups: []string{"finance"}}} {
+	approvers := []wire.Actor{
+		{Name: "manager-1", Groups: []string{"managers"}},
+		{Name: "controller-1", Groups: []string{"finance"}},
+	}
+	for _, person := range approvers {
 		if err := approveAll(client.WithActor(ctx, person), braid.Client, person, out); err != nil {
 			return "", err
 		}

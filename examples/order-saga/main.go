@@ -57,7 +57,8 @@ func run(ctx context.Context, out *log.Logger) error {
 
 	for _, order := range []struct{ id, address string }{{"A-1", "Dock 4"}, {"A-2", "nowhere"}} {
 		out.Printf("order %s", order.id)
-		started, err := braid.Start(ctx, client.Start{Flow: "order-saga", Key: order.id, Input: fields{"order": order.id, "amount": 120}})
+		input := fields{"order": order.id, "amount": 120}
+		started, err := braid.Start(ctx, client.Start{Flow: "order-saga", Key: order.id, Input: input})
 		if err != nil {
 			return err
 		}

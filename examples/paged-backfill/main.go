@@ -59,7 +59,8 @@ func main() {
 }
 
 func run(ctx context.Context, out *log.Logger) error {
-	db, funcs := &database{out: out}, new(local.Funcs)
+	db := &database{out: out}
+	funcs := new(local.Funcs)
 	local.Register(funcs, "read-page", db.readPage)
 	local.Register(funcs, "write-row", db.writeRow)
 	braid, err := engine.Start(ctx, engine.Config{Executors: map[string]executors.Executor{local.Type: funcs}})

@@ -72,7 +72,8 @@ func report(ctx context.Context, l *link.Link, data []byte) error {
 		reason := cmp.Or(secrets.Redact(*given.Error), "the service gave no reason")
 		outcome = wire.Report{Token: given.Token, Error: reason, Code: secrets.Redact(given.Code), Permanent: given.Permanent}
 	}
-	reply, err := (*transport.Link)(l).Append(ctx, partition, &protocol.Entry{Exchange: &protocol.Exchange{Reports: []wire.Report{outcome}}})
+	entry := &protocol.Entry{Exchange: &protocol.Exchange{Reports: []wire.Report{outcome}}}
+	reply, err := (*transport.Link)(l).Append(ctx, partition, entry)
 	if err != nil {
 		return err
 	}

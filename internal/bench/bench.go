@@ -86,16 +86,25 @@ func Run(ctx context.Context, config Config) (_ *Result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	runs, percentile := len(latencies), func(p int) float64 { return latencies[(len(latencies)-1)*p/100].Seconds() * 1000 }
+	runs := len(latencies)
+	percentile := func(p int) float64 { return latencies[(len(latencies)-1)*p/100].Seconds() * 1000 }
 	return &Result{
-		Shape: config.Shape, Inflight: config.Inflight, Runs: runs, Nodes: runs * perRun, Seconds: took.Seconds(),
-		RunsPerSecond: float64(runs) / took.Seconds(), NodesPerSecond: float64(runs*perRun) / took.Seconds(), P50: percentile(50), P99: percentile(99),
+		Shape:          config.Shape,
+		Inflight:       config.Inflight,
+		Runs:           runs,
+		Nodes:          runs * perRun,
+		Seconds:        took.Seconds(),
+		RunsPerSecond:  float64(runs) / took.Seconds(),
+		NodesPerSecond: float64(runs*perRun) / took.Seconds(),
+		P50:            percentile(50),
+		P99:            percentile(99),
 	}, nil
 }
 
 func (b *bench) engineConfig() engine.Config {
 	config := b.Config.Engine
-	config.Throwaway, config.Executors = true, map[string]executors.Executor{}
+	config.Throwaway = true
+	config.Executors = map[string]executors.Executor{}
 	for _, node := range b.flow.Nodes {
 		if node.Kind == plan.Task {
 			config.Executors[node.Type] = executors.Func(func(context.Context, *executors.Task) (any, error) {
@@ -130,7 +139,8 @@ func (b *bench) runOnce(ctx context.Context) (string, error) {
 // drive keeps Inflight runs open, and returns their sorted latencies.
 func (b *bench) drive(ctx context.Context) ([]time.Duration, time.Duration, error) {
 	group, ctx := errgroup.WithContext(ctx)
-	lanes, began := make([][]time.Duration, b.Inflight), time.Now()
+	lanes := make([][]time.Duration, b.Inflight)
+	began := time.Now()
 	for i := range lanes {
 		group.Go(func() error {
 			for start := time.Now(); len(lanes[i]) == 0 || start.Sub(began) < b.For; start = time.Now() {
@@ -148,14 +158,18 @@ func (b *bench) drive(ctx context.Context) ([]time.Duration, time.Duration, erro
 
 // check compares what the handler, the scheduler, the lifecycle stream and the history have counted.
 func (b *bench) check(ctx context.Context, first string, runs, perRun int) error {
-	if executed, completed := int(b.executed.Load()), int(b.completed.Load()); executed != runs*perRun || completed != executed {
-		return fmt.Errorf("%d runs of %d tasks: the handler ran %d times, and the scheduler completed %d", runs, perRun, executed, completed)
+	executed := int(b.executed.Load())
+	completed := int(b.completed.Load())
+	if executed != runs*perRun || completed != executed {
+		return fmt.Errorf("%d runs of %d tasks: the handler ran %d times, and the scheduler completed %d",
+			runs, perRun, executed, completed)
 	}
 	history, err := b.History(ctx, wire.HistoryQuery{Run: first})
 	if err != nil {
 		return err
 	}
-	if last := history.Events[len(history.Events)-1]; history.Next == "" && (last.Type != "run.completed" || len(history.Events) < perRun) {
+	last := history.Events[len(history.Events)-1]
+	if history.Next == "" && (last.Type != "run.completed" || len(history.Events) < perRun) {
 		return fmt.Errorf("the history of run %s has %d events, and ends with %s", first, len(history.Events), last.Type)
 	}
 	stream, err := b.Link().JetStream.Stream(ctx, b.Link().Namespace.LifecycleStream())
@@ -163,7 +177,8 @@ func (b *bench) check(ctx context.Context, first string, runs, perRun int) error
 		return err
 	}
 	// The outbox may trail the runs' ends only briefly, or its work would have been left out of the time.
-	poll, over := time.NewTicker(10*time.Millisecond), time.After(time.Second)
+	poll := time.NewTicker(10 * time.Millisecond)
+	over := time.After(time.Second)
 	defer poll.Stop()
 	for {
 		info, err := stream.Info(ctx)

@@ -31,8 +31,14 @@ type harm struct {
 }
 
 var harms = []harm{
-	{"kill -9", false, func(m *member) func() error { m.End(syscall.SIGKILL); return m.Start }},
-	{"SIGTERM", false, func(m *member) func() error { m.End(syscall.SIGTERM); return m.Start }},
+	{"kill -9", false, func(m *member) func() error {
+		m.End(syscall.SIGKILL)
+		return m.Start
+	}},
+	{"SIGTERM", false, func(m *member) func() error {
+		m.End(syscall.SIGTERM)
+		return m.Start
+	}},
 	{"SIGSTOP", false, func(m *member) func() error {
 		err := m.Signal(syscall.SIGSTOP)
 		return func() error { return cmp.Or(err, m.Signal(syscall.SIGCONT)) }
@@ -47,7 +53,10 @@ var harms = []harm{
 				}
 			}
 		}()
-		return func() error { stop(); return nil }
+		return func() error {
+			stop()
+			return nil
+		}
 	}},
 	// What was on its way arrives late.
 	{"stall", true, func(m *member) func() error {
@@ -99,7 +108,8 @@ func plan(o options, members []*member) (rounds []round, err error) {
 			}
 		}
 	}
-	kinds, random := slices.Sorted(maps.Keys(byKind)), rand.New(rand.NewPCG(o.seed, 0))
+	kinds := slices.Sorted(maps.Keys(byKind))
+	random := rand.New(rand.NewPCG(o.seed, 0))
 	if kinds == nil {
 		return nil, fmt.Errorf("no fault matches %q", o.only)
 	}
@@ -108,9 +118,11 @@ func plan(o options, members []*member) (rounds []round, err error) {
 			random.Shuffle(len(kinds), func(a, b int) { kinds[a], kinds[b] = kinds[b], kinds[a] })
 		}
 		choices := byKind[kinds[i%len(kinds)]]
-		next, last := choices[random.IntN(len(choices))], len(rounds)-1
+		next := choices[random.IntN(len(choices))]
+		last := len(rounds) - 1
 		if last < 0 || len(rounds[last].faults) == o.atOnce || slices.ContainsFunc(rounds[last].faults, next.clashes) {
-			rounds, last = append(rounds, round{hold: time.Duration(random.Int64N(int64(o.hold)))}), last+1
+			rounds = append(rounds, round{hold: time.Duration(random.Int64N(int64(o.hold)))})
+			last++
 		}
 		rounds[last].faults = append(rounds[last].faults, next)
 	}
@@ -128,7 +140,8 @@ func (r round) play(ctx context.Context, l *load) (took time.Duration, err error
 	for _, f := range r.faults {
 		mends[f.victim] = f.do(f.victim)
 	}
-	from, probed := time.Now(), make(chan error, 1)
+	from := time.Now()
+	probed := make(chan error, 1)
 	var recovered time.Time
 	go func() {
 		err := l.probe(ctx)

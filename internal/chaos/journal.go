@@ -73,7 +73,8 @@ func (j *journal) note(c call) {
 		return
 	}
 	j.calls++
-	if s.calls++; s.calls > 2 || s.calls > 1 && c.Step != "flaky" {
+	s.calls++
+	if s.calls > 2 || s.calls > 1 && c.Step != "flaky" {
 		j.repeats++
 	}
 	if c.Key != s.key {

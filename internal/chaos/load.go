@@ -27,8 +27,10 @@ triggers: [{event: %[1]s}]
 nodes:
   first: {type: chaos, with: {job: "${input.job}", step: first}}
   nap: {needs: first, type: sleep, with: {for: 200ms}}
-  flaky: {needs: nap, type: chaos, retry: {delay: 100ms, attempts: 10}, with: {job: "${input.job}", step: flaky, after: ["${nodes.first}"]}}
-  items: {needs: first, type: chaos, foreach: "${[0, 1]}", with: {job: "${input.job}", step: "item${item}", after: ["${nodes.first}"]}}
+  flaky: {needs: nap, type: chaos, retry: {delay: 100ms, attempts: 10},
+    with: {job: "${input.job}", step: flaky, after: ["${nodes.first}"]}}
+  items: {needs: first, type: chaos, foreach: "${[0, 1]}",
+    with: {job: "${input.job}", step: "item${item}", after: ["${nodes.first}"]}}
   child: {needs: first, type: flow, ref: %[2]s, with: {job: "${input.job}", first: "${nodes.first}"}}
   gate: {needs: first, when: input.gated, type: wait, with: {signal: go}}
   last:
@@ -44,7 +46,12 @@ output: ${nodes.only}`
 
 // predecessors lists, for each step of a job, whose results it must be shown.
 var predecessors = map[string][]string{
-	"first": nil, "flaky": {"first"}, "item0": {"first"}, "item1": {"first"}, "child": {"first"}, "last": {"flaky", "item0", "item1", "child"},
+	"first": nil,
+	"flaky": {"first"},
+	"item0": {"first"},
+	"item1": {"first"},
+	"child": {"first"},
+	"last":  {"flaky", "item0", "item1", "child"},
 }
 
 // A load starts jobs as a careful caller would: it repeats each request, under the same key, until it is accepted.
@@ -60,19 +67,32 @@ type load struct {
 
 // onePerPartition names flows that begin with a prefix.
 func onePerPartition(prefix string) (flows [protocol.Partitions]string) {
-	for i, left := 0, len(flows); left > 0; i++ {
+	left := len(flows)
+	for i := 0; left > 0; i++ {
 		if flow := fmt.Sprint(prefix, "-", i); flows[protocol.FlowPartition(flow)] == "" {
-			flows[protocol.FlowPartition(flow)], left = flow, left-1
+			flows[protocol.FlowPartition(flow)] = flow
+			left--
 		}
 	}
 	return flows
 }
 
 func newLoad(ctx context.Context, c *client.Client, fail func(error)) (*load, error) {
-	l := &load{Client: c, fail: fail, parents: onePerPartition("job"), children: onePerPartition("child"), probes: onePerPartition("probe")}
+	l := &load{
+		Client:   c,
+		fail:     fail,
+		parents:  onePerPartition("job"),
+		children: onePerPartition("child"),
+		probes:   onePerPartition("probe"),
+	}
 	for n := range protocol.Partitions {
 		elsewhere := l.children[(n+1)%protocol.Partitions]
-		for _, source := range []string{fmt.Sprintf(childFlow, elsewhere), fmt.Sprintf(parentFlow, l.parents[n], elsewhere), fmt.Sprintf(probeFlow, l.probes[n])} {
+		sources := []string{
+			fmt.Sprintf(childFlow, elsewhere),
+			fmt.Sprintf(parentFlow, l.parents[n], elsewhere),
+			fmt.Sprintf(probeFlow, l.probes[n]),
+		}
+		for _, source := range sources {
 			if _, err := c.Deploy(ctx, []byte(source)); err != nil {
 				return nil, err
 			}
@@ -97,7 +117,8 @@ func (l *load) spread(ctx context.Context, upTo int, period time.Duration) {
 
 // start begins half the jobs with an event, and the others with a request and then a signal.
 func (l *load) start(ctx context.Context, job int) error {
-	flow, gated := l.parents[job/2%protocol.Partitions], job%2 == 0
+	flow := l.parents[job/2%protocol.Partitions]
+	gated := job%2 == 0
 	input := map[string]any{"job": job, "gated": gated}
 	ctx = client.WithIdempotencyKey(ctx, strconv.Itoa(job))
 	if !gated {
@@ -139,7 +160,8 @@ func (l *load) probe(ctx context.Context) error {
 			defer stop()
 			for began := true; began; began = process.Pause(probing, interval) == nil {
 				go func() {
-					reply, err := (*transport.Link)(l.Link()).Append(probing, n, &protocol.Entry{Starts: []protocol.Start{{Run: protocol.NewRunID(flow), Flow: flow}}})
+					entry := &protocol.Entry{Starts: []protocol.Start{{Run: protocol.NewRunID(flow), Flow: flow}}}
+					reply, err := (*transport.Link)(l.Link()).Append(probing, n, entry)
 					if err == nil && reply.Starts[0].Error == nil {
 						stop()
 					}

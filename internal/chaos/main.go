@@ -38,7 +38,8 @@ func main() {
 	flag.IntVar(&o.faults, "faults", 100, "how many faults to cause")
 	flag.IntVar(&o.atOnce, "at-once", 1, "how many faults overlap")
 	flag.DurationVar(&o.hold, "hold", 8*time.Second, "the longest that a fault lasts")
-	flag.BoolVar(&o.embedded, "embedded", false, "break one server with its own log and store, in place of three with NATS and Redis")
+	flag.BoolVar(&o.embedded, "embedded", false,
+		"break one server with its own log and store, in place of three with NATS and Redis")
 	flag.StringVar(&o.only, "only", "", "a regular expression that picks faults, such as 'kill -9 scheduler'")
 	flag.Uint64Var(&o.seed, "seed", rand.Uint64N(1e6), "picks the faults and their lengths")
 	flag.StringVar(&o.braid, "braid", "", "the braid binary (default: build one)")
@@ -92,7 +93,8 @@ func run(ctx context.Context, o options, dir string, out io.Writer) (err error) 
 			return fmt.Errorf("%v: %w", r, err)
 		}
 		times.add(r, took)
-		fmt.Fprintf(out, "%s %d/%d %v: recovered in %v\n", time.Now().Format(time.TimeOnly), i+1, len(rounds), r, took.Round(time.Millisecond))
+		fmt.Fprintf(out, "%s %d/%d %v: recovered in %v\n",
+			time.Now().Format(time.TimeOnly), i+1, len(rounds), r, took.Round(time.Millisecond))
 	}
 	times.print(out)
 	return judge(ctx, l, dir, out)

@@ -84,7 +84,8 @@ func work(ctx context.Context, servers string) error {
 		if err := note(c); err != nil {
 			return nil, err
 		}
-		if time.Sleep(mathrand.N(100 * time.Millisecond)); c.Step == "flaky" && c.Attempt == 1 {
+		time.Sleep(mathrand.N(100 * time.Millisecond))
+		if c.Step == "flaky" && c.Attempt == 1 {
 			return nil, errors.New("the first attempt fails")
 		}
 		c.Result = rand.Text()[:8]

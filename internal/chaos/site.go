@@ -121,7 +121,9 @@ func (s *site) address() string { return process.Loopback(s.port()) }
 
 func (s *site) add(role string, vital bool) *member {
 	m := &member{role: role, vital: vital, ready: func(context.Context) error { return nil }}
-	m.Name, m.Dir, m.Died = fmt.Sprint(role, "-", len(s.members)), s.dir, s.died
+	m.Name = fmt.Sprint(role, "-", len(s.members))
+	m.Dir = s.dir
+	m.Died = s.died
 	s.members = append(s.members, m)
 	return m
 }
@@ -129,7 +131,8 @@ func (s *site) add(role string, vital bool) *member {
 func (s *site) giveRole(m *member, argument string) {
 	self, err := os.Executable()
 	s.check(err)
-	m.Args, m.Env = []string{self, argument}, []string{roleVariable + "=" + m.role}
+	m.Args = []string{self, argument}
+	m.Env = []string{roleVariable + "=" + m.role}
 }
 
 // relay returns the URLs by which a member reaches some servers.
@@ -137,8 +140,10 @@ func (s *site) relay(m *member, scheme string, targets ...string) string {
 	var urls []string
 	for _, target := range targets {
 		relay, err := proxy.Start(target)
-		if s.check(err); err == nil {
-			m.relays, urls = append(m.relays, relay), append(urls, scheme+relay.Addr())
+		s.check(err)
+		if err == nil {
+			m.relays = append(m.relays, relay)
+			urls = append(urls, scheme+relay.Addr())
 		}
 	}
 	return strings.Join(urls, ",")
@@ -147,12 +152,14 @@ func (s *site) relay(m *member, scheme string, targets ...string) string {
 func (s *site) addScheduler(m *member, flags ...string) {
 	address := s.address()
 	// The short margin has the log trimmed while the faults go on.
-	m.Args, m.ready = append([]string{s.braid, "serve", "--listen", address, "--replay-age", "1m"}, flags...), process.Answers("http://"+address+"/readyz")
+	m.Args = append([]string{s.braid, "serve", "--listen", address, "--replay-age", "1m"}, flags...)
+	m.ready = process.Answers("http://" + address + "/readyz")
 }
 
 // addRedis keeps only snapshots, so that each kill loses the last seconds.
 func (s *site) addRedis() (address string) {
-	m, port := s.add("redis", true), s.port()
+	m := s.add("redis", true)
+	port := s.port()
 	m.Args = []string{process.RedisServer(), "--bind", "127.0.0.1", "--port", strconv.Itoa(port), "--save", "5 1"}
 	m.ready = func(ctx context.Context) error {
 		store := redis.NewClient(&redis.Options{Addr: process.Loopback(port)})
@@ -173,13 +180,18 @@ cluster {name: chaos, no_advertise: true, listen: %[4]s, routes: ["nats://%s"]}
 func (s *site) addBrokers() (addresses []string) {
 	routes := []string{s.address(), s.address(), s.address()}
 	for _, route := range routes {
-		m, address, monitor := s.add("nats", false), s.address(), s.address()
+		m := s.add("nats", false)
+		address := s.address()
+		monitor := s.address()
 		file := filepath.Join(s.dir, m.Name+".conf")
-		s.check(os.WriteFile(file, fmt.Appendf(nil, brokerSettings, m.Name, address, monitor, route, strings.Join(routes, `", "nats://`)), 0o600))
-		if s.giveRole(m, file); s.nats != "" {
+		settings := fmt.Appendf(nil, brokerSettings, m.Name, address, monitor, route, strings.Join(routes, `", "nats://`))
+		s.check(os.WriteFile(file, settings, 0o600))
+		s.giveRole(m, file)
+		if s.nats != "" {
 			m.Args = []string{s.nats, "--config", file}
 		}
-		m.ready, addresses = process.Answers("http://"+monitor+"/healthz"), append(addresses, address)
+		m.ready = process.Answers("http://" + monitor + "/healthz")
+		addresses = append(addresses, address)
 	}
 	return addresses
 }

@@ -48,9 +48,11 @@ func judge(ctx context.Context, l *load, dir string, out io.Writer) error {
 		return err
 	}
 	j.compare(l.jobs, len(runs), completed)
-	fmt.Fprintf(out, "\n%d runs, children included; %d handler calls, of which %d were repeats; %d requests were told to try again\n", len(runs), j.calls, j.repeats, l.repeats.Load())
+	fmt.Fprintf(out, "\n%d runs, children included; %d handler calls, of which %d were repeats; "+
+		"%d requests were told to try again\n", len(runs), j.calls, j.repeats, l.repeats.Load())
 	if j.findings != nil {
-		return fmt.Errorf("%d findings, among them:\n%s", len(j.findings), strings.Join(j.findings[:min(len(j.findings), 20)], "\n"))
+		shown := j.findings[:min(len(j.findings), 20)]
+		return fmt.Errorf("%d findings, among them:\n%s", len(j.findings), strings.Join(shown, "\n"))
 	}
 	fmt.Fprintln(out, "No run was lost, stuck, started twice or out of order.")
 	return nil
@@ -63,7 +65,8 @@ func (l *load) awaitCompletions(ctx context.Context) (map[string]string, error) 
 	for _, flow := range slices.Concat(l.parents[:], l.children[:]) {
 		subjects = append(subjects, n.Lifecycle(flow, string(wire.Completed)))
 	}
-	consumer, err := l.Link().JetStream.OrderedConsumer(ctx, n.LifecycleStream(), jetstream.OrderedConsumerConfig{FilterSubjects: subjects})
+	config := jetstream.OrderedConsumerConfig{FilterSubjects: subjects}
+	consumer, err := l.Link().JetStream.OrderedConsumer(ctx, n.LifecycleStream(), config)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +79,8 @@ func (l *load) awaitCompletions(ctx context.Context) (map[string]string, error) 
 	for len(outputs) < 2*l.jobs {
 		waiting, cancel := context.WithTimeout(ctx, stillness)
 		msg, err := messages.Next(jetstream.NextContext(waiting))
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			break
 		}
 		var event struct{ ID, Output string }
@@ -94,7 +98,8 @@ func (l *load) awaitCompletions(ctx context.Context) (map[string]string, error) 
 // list returns the ids of all the jobs' runs.
 func (l *load) list(ctx context.Context) (runs []string, err error) {
 	for _, flow := range slices.Concat(l.parents[:], l.children[:]) {
-		for filter, more := (wire.RunFilter{Flow: flow, Page: wire.Page{Limit: wire.MaxLimit}}), true; more; more = filter.Cursor != "" {
+		filter := wire.RunFilter{Flow: flow, Page: wire.Page{Limit: wire.MaxLimit}}
+		for more := true; more; more = filter.Cursor != "" {
 			page, next, err := l.Runs(ctx, filter)
 			if err != nil {
 				return nil, err

@@ -1,6 +1,7 @@
 //go:build linux
 
-// Footprint measures the memory and processor time of a real braid serve: idle, with many waiting or finished runs, or under a long load.
+// Footprint measures the memory and processor time of a real braid serve:
+// idle, with many waiting or finished runs, or under a long load.
 package main
 
 import (
@@ -25,7 +26,12 @@ type options struct {
 	braid     string
 }
 
-var measures = map[string]func(*rig, context.Context) error{"idle": (*rig).idle, "waiting": (*rig).waiting, "finished": (*rig).finished, "soak": (*rig).soak}
+var measures = map[string]func(*rig, context.Context) error{
+	"idle":     (*rig).idle,
+	"waiting":  (*rig).waiting,
+	"finished": (*rig).finished,
+	"soak":     (*rig).soak,
+}
 
 func main() {
 	log.SetFlags(0)

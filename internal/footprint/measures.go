@@ -55,10 +55,16 @@ func (r *rig) idle(ctx context.Context) error {
 
 // waiting leaves each run with one node done, one waiting for an event, and one queued for a worker that never comes.
 func (r *rig) waiting(ctx context.Context) error {
-	if err := r.serve(ctx, fmt.Sprintf(diamond, `type: wait, with: {event: paid, match: {id: "${input.id}"}}`, `type: absent, with: {id: "${input.id}"}`)); err != nil {
+	flow := fmt.Sprintf(diamond,
+		`type: wait, with: {event: paid, match: {id: "${input.id}"}}`,
+		`type: absent, with: {id: "${input.id}"}`)
+	if err := r.serve(ctx, flow); err != nil {
 		return err
 	}
-	start := func(ctx context.Context, id int) error { _, err := r.Start(ctx, job(id)); return err }
+	start := func(ctx context.Context, id int) error {
+		_, err := r.Start(ctx, job(id))
+		return err
+	}
 	if err := r.fill(ctx, start, r.allWait); err != nil {
 		return err
 	}
@@ -137,10 +143,15 @@ func (r *rig) soak(ctx context.Context) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() {
-		stop(inParallel(ctx, math.MaxInt, func(ctx context.Context, id int) error { started.Add(1); return r.complete(ctx, id) }))
+		stop(inParallel(ctx, math.MaxInt, func(ctx context.Context, id int) error {
+			started.Add(1)
+			return r.complete(ctx, id)
+		}))
 	}()
 	const samples = 10
-	for i, before, interval := 1, int64(0), r.period/samples; i <= samples; i++ {
+	interval := r.period / samples
+	var before int64
+	for i := 1; i <= samples; i++ {
 		if err := process.Pause(ctx, interval); err != nil {
 			return err
 		}
@@ -149,7 +160,8 @@ func (r *rig) soak(ctx context.Context) error {
 			return err
 		}
 		now := started.Load()
-		fmt.Fprintf(r.out, "%8v  %6.0f runs/s  server %s", time.Duration(i)*interval, float64(now-before)/interval.Seconds(), megabytes(used.resident))
+		rate := float64(now-before) / interval.Seconds()
+		fmt.Fprintf(r.out, "%8v  %6.0f runs/s  server %s", time.Duration(i)*interval, rate, megabytes(used.resident))
 		for _, place := range slices.Sorted(maps.Keys(used.held)) {
 			fmt.Fprintf(r.out, "  %s %s", place, megabytes(used.held[place]))
 		}

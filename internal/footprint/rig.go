@@ -35,8 +35,10 @@ func (r *rig) prepare(ctx context.Context, dir string, died func(error)) (err er
 			return err
 		}
 	}
-	r.web, r.broker = process.Loopback(ports[0]), process.Loopback(ports[1])
-	r.server = process.Process{Name: "braid", Dir: dir, Died: died, Args: []string{r.braid, "serve", "--data", "data", "--listen", r.web, "--nats-listen", r.broker}}
+	r.web = process.Loopback(ports[0])
+	r.broker = process.Loopback(ports[1])
+	args := []string{r.braid, "serve", "--data", "data", "--listen", r.web, "--nats-listen", r.broker}
+	r.server = process.Process{Name: "braid", Dir: dir, Died: died, Args: args}
 	if r.embedded {
 		return nil
 	}
@@ -81,7 +83,8 @@ func (r *rig) serve(ctx context.Context, flow string) (err error) {
 		return err
 	}
 	worker := executors.New(r.Link(), executors.Config{})
-	worker.Handle("quick", executors.Func(func(_ context.Context, task *executors.Task) (any, error) { return task.With, nil }), 0)
+	echo := func(_ context.Context, task *executors.Task) (any, error) { return task.With, nil }
+	worker.Handle("quick", executors.Func(echo), 0)
 	go func() { _ = worker.Run(ctx) }() // without it, no measure ends
 	_, err = r.Deploy(ctx, []byte(flow))
 	return err
@@ -108,7 +111,12 @@ func (r *rig) usage(ctx context.Context) (u usage, err error) {
 	if err != nil {
 		return u, err
 	}
-	u = usage{held: map[string]int{}, resident: int(status.VmRSS), peak: int(status.VmHWM), processor: time.Duration(stat.CPUTime() * float64(time.Second))}
+	u = usage{
+		held:      map[string]int{},
+		resident:  int(status.VmRSS),
+		peak:      int(status.VmHWM),
+		processor: time.Duration(stat.CPUTime() * float64(time.Second)),
+	}
 	if r.Client != nil {
 		for stream := range r.Link().JetStream.ListStreams(ctx).Info() {
 			u.held[strings.Split(stream.Config.Name, "_")[1]] += int(stream.State.Bytes)

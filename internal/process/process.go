@@ -37,16 +37,21 @@ func (p *Process) Start() error {
 	}
 	defer output.Close()
 	command := exec.Command(p.Args[0], p.Args[1:]...)
-	command.Dir, command.Env, command.Stdout, command.Stderr = p.Dir, append(os.Environ(), p.Env...), output, output
+	command.Dir = p.Dir
+	command.Env = append(os.Environ(), p.Env...)
+	command.Stdout, command.Stderr = output, output
 	if err := command.Start(); err != nil {
 		return err
 	}
 	wanted, asked := context.WithCancel(context.Background())
 	ended := make(chan struct{})
-	p.running, p.asked, p.ended = command.Process, asked, ended
+	p.running = command.Process
+	p.asked = asked
+	p.ended = ended
 	go func() {
 		defer close(ended)
-		if _ = command.Wait(); wanted.Err() == nil && p.Died != nil {
+		_ = command.Wait()
+		if wanted.Err() == nil && p.Died != nil {
 			p.Died(fmt.Errorf("%s ended by itself (%v); see %s", p.Name, command.ProcessState, path))
 		}
 	}()
@@ -74,7 +79,8 @@ func Braid(ctx context.Context, given, dir string) (string, error) {
 		return filepath.Abs(given)
 	}
 	path := filepath.Join(dir, "braid")
-	if output, err := exec.CommandContext(ctx, "go", "build", "-o", path, "github.com/braidflow/braid/cmd/braid").CombinedOutput(); err != nil {
+	build := exec.CommandContext(ctx, "go", "build", "-o", path, "github.com/braidflow/braid/cmd/braid")
+	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("cannot build braid: %w\n%s", err, output)
 	}
 	return path, nil

@@ -46,7 +46,8 @@ func Answers(url string) func(context.Context) error {
 			return err
 		}
 		defer response.Body.Close()
-		if body, _ := io.ReadAll(response.Body); response.StatusCode != http.StatusOK {
+		body, _ := io.ReadAll(response.Body)
+		if response.StatusCode != http.StatusOK {
 			return fmt.Errorf("%s: %s", response.Status, body)
 		}
 		return nil

@@ -29,7 +29,8 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 	}
 }
 
-// Corpus returns the path of a file among the public test files. They are not part of the project, so without them the test is skipped.
+// Corpus returns the path of a file among the public test files.
+// They are not part of the project, so without them the test is skipped.
 func Corpus(t testing.TB, elements ...string) string {
 	t.Helper()
 	root := os.Getenv("BRAID_CORPUS")

@@ -25,7 +25,14 @@ type NATS struct {
 // StartNATS starts a server with JetStream. Each change may alter its options.
 func StartNATS(t testing.TB, changes ...func(*server.Options)) *NATS {
 	t.Helper()
-	options := &server.Options{Host: "127.0.0.1", Port: FreePort(t), JetStream: true, StoreDir: t.TempDir(), NoSigs: true, NoLog: true}
+	options := &server.Options{
+		Host:      "127.0.0.1",
+		Port:      FreePort(t),
+		JetStream: true,
+		StoreDir:  t.TempDir(),
+		NoSigs:    true,
+		NoLog:     true,
+	}
 	for _, change := range changes {
 		change(options)
 	}
@@ -47,7 +54,9 @@ func StartNATSCluster(t testing.TB) (nodes []*NATS, urls string) {
 	}
 	for i, port := range ports {
 		nodes = append(nodes, StartNATS(t, func(o *server.Options) {
-			o.ServerName, o.Routes, o.Cluster = fmt.Sprint("node-", i), routes, server.ClusterOpts{Name: "test", Host: "127.0.0.1", Port: port}
+			o.ServerName = fmt.Sprint("node-", i)
+			o.Routes = routes
+			o.Cluster = server.ClusterOpts{Name: "test", Host: "127.0.0.1", Port: port}
 		}))
 		urls += "," + nodes[i].URL
 	}

@@ -38,7 +38,8 @@ type Redis struct {
 // StartRedis starts a server with an append-only file. Args override its settings.
 func StartRedis(t testing.TB, args ...string) *Redis {
 	t.Helper()
-	return startRedis(t, nil, append([]string{"--appendonly", "yes", "--appendfsync", "everysec", "--save", "", "--repl-diskless-sync-delay", "0"}, args...))
+	defaults := []string{"--appendonly", "yes", "--appendfsync", "everysec", "--save", "", "--repl-diskless-sync-delay", "0"}
+	return startRedis(t, nil, append(defaults, args...))
 }
 
 func startRedis(t testing.TB, before, after []string) *Redis {
@@ -55,7 +56,9 @@ func startRedis(t testing.TB, before, after []string) *Redis {
 func StartSentinel(t testing.TB, master *Redis) *Redis {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "sentinel.conf")
-	settings := "sentinel monitor main 127.0.0.1 " + master.Port + " 1\nsentinel down-after-milliseconds main 500\nsentinel failover-timeout main 2000\n"
+	settings := "sentinel monitor main 127.0.0.1 " + master.Port + " 1\n" +
+		"sentinel down-after-milliseconds main 500\n" +
+		"sentinel failover-timeout main 2000\n"
 	require.NoError(t, os.WriteFile(file, []byte(settings), 0o600))
 	return startRedis(t, []string{file, "--sentinel"}, nil)
 }
@@ -65,7 +68,11 @@ func StartRedisCluster(t testing.TB) (nodes []*Redis) {
 	t.Helper()
 	const slots, count = 16384, 3
 	firstBus := strconv.Itoa(FreePort(t))
-	for i, bus := 0, firstBus; i <= count; i, bus = i+1, strconv.Itoa(FreePort(t)) {
+	for i := range count + 1 {
+		bus := firstBus
+		if i > 0 {
+			bus = strconv.Itoa(FreePort(t))
+		}
 		nodes = append(nodes, StartRedis(t, "--cluster-enabled", "yes", "--cluster-port", bus, "--cluster-node-timeout", "1500"))
 		client := nodes[i].Client()
 		if i < count {
@@ -73,8 +80,11 @@ func StartRedisCluster(t testing.TB) (nodes []*Redis) {
 		}
 		require.NoError(t, client.Do(t.Context(), "CLUSTER", "MEET", "127.0.0.1", nodes[0].Port, firstBus).Err())
 	}
-	master, replica := nodes[0].Client().ClusterMyID(t.Context()).Val(), nodes[count].Client()
-	Eventually(t, "the replica knows its master", func() bool { return replica.ClusterReplicate(t.Context(), master).Err() == nil })
+	master := nodes[0].Client().ClusterMyID(t.Context()).Val()
+	replica := nodes[count].Client()
+	Eventually(t, "the replica knows its master", func() bool {
+		return replica.ClusterReplicate(t.Context(), master).Err() == nil
+	})
 	nodes[count].AwaitFollowing()
 	for _, node := range nodes {
 		client := node.Client()

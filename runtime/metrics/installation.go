@@ -22,8 +22,9 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 }
 
 var (
-	connected   = gauge("nats_connected", "1 if this process is connected to NATS.")
-	answering   = gauge("schedulers_answering", "1 if every partition answered this scrape. If not, the installation's gauges are left out.")
+	connected = gauge("nats_connected", "1 if this process is connected to NATS.")
+	answering = gauge("schedulers_answering",
+		"1 if every partition answered this scrape. If not, the installation's gauges are left out.")
 	troubled    = gauge("troubled_partitions", "Partitions that are refusing new work.")
 	openRuns    = gauge("open_runs", "Runs that are queued, running or paused.")
 	deadLetters = gauge("dead_letters", "Nodes that are out of attempts, and await repair.")
@@ -61,13 +62,15 @@ func (i *installation) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	stats, err := i.client.Stats(ctx, 0)
-	link, refusing := (*transport.Link)(i.client.Link()), 0.0
+	link := (*transport.Link)(i.client.Link())
+	refusing := 0.0
 	for n := range protocol.Partitions {
 		refusing += oneIf(link.Trouble(n) != nil)
 	}
 	write(troubled, refusing)
 	write(connected, oneIf(link.Conn.IsConnected()))
-	if write(answering, oneIf(err == nil)); err != nil {
+	write(answering, oneIf(err == nil))
+	if err != nil {
 		return
 	}
 	write(openRuns, float64(stats.OpenRuns))
@@ -80,11 +83,13 @@ func (i *installation) Collect(out chan<- prometheus.Metric) {
 
 // writeQueues shows a queue that has been emptied as zero, and not as a gap.
 func (i *installation) writeQueues(write gaugeWriter, queues []wire.Queue) {
-	depths, ages := zeros(i.queues), zeros(i.queues)
+	depths := zeros(i.queues)
+	ages := zeros(i.queues)
 	for _, q := range queues {
 		const longest = 200
 		label := i.queues.label(queue{q.Type, strings.ToValidUTF8(q.Ref[:min(len(q.Ref), longest)], "")})
-		depths[label], ages[label] = depths[label]+float64(q.Depth), max(ages[label], time.Since(q.Oldest).Seconds())
+		depths[label] += float64(q.Depth)
+		ages[label] = max(ages[label], time.Since(q.Oldest).Seconds())
 	}
 	for label, depth := range depths {
 		write(queueDepth, depth, label.taskType, label.ref)
@@ -93,12 +98,15 @@ func (i *installation) writeQueues(write gaugeWriter, queues []wire.Queue) {
 }
 
 func (i *installation) writeMembers(write gaugeWriter, live []wire.Member) {
-	roles, all, busy := map[string]float64{}, zeros(i.types), zeros(i.types)
+	roles := map[string]float64{}
+	all := zeros(i.types)
+	busy := zeros(i.types)
 	for _, member := range live {
 		roles[member.Role]++
 		for _, pool := range member.Pools {
 			label := i.types.label(pool.Type)
-			all[label], busy[label] = all[label]+float64(pool.Slots), busy[label]+float64(pool.Busy)
+			all[label] += float64(pool.Slots)
+			busy[label] += float64(pool.Busy)
 		}
 	}
 	for _, role := range []string{wire.RoleScheduler, wire.RoleWorker} {

@@ -53,26 +53,32 @@ type Metrics struct {
 // New returns metrics that have observed nothing.
 func New() *Metrics {
 	m := &Metrics{registry: prometheus.NewRegistry(), series: map[subject]*series{}}
-	m.flows, m.types = newBounded(MaxFlows, Other), newBounded(MaxTypes, Other)
+	m.flows = newBounded(MaxFlows, Other)
+	m.types = newBounded(MaxTypes, Other)
 	registerer := prometheus.WrapRegistererWithPrefix(prefix, m.registry)
 	registerer.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return promauto.With(registerer).NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
 	histogram := func(name, help string, buckets []float64, labels ...string) *prometheus.HistogramVec {
-		return promauto.With(registerer).NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, labels)
+		options := prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}
+		return promauto.With(registerer).NewHistogramVec(options, labels)
 	}
 	m.attempts = counter("attempts_total", "Attempts at tasks that have ended.", "flow", "type", "outcome")
 	m.runs = counter("runs_total", "Runs that have ended.", "flow", "status")
 	m.refusals = counter("refused_events_total", "Events and scheduled starts that a flow could not use.", "flow")
-	m.sourceFailures = counter("source_failures_total", "Times that an event source could not read or store, and tried again.", "connection", "event")
-	m.attemptTime = histogram("attempt_duration_seconds", "Time from the lease of a task to the end of that attempt.", taskBuckets, "flow", "type")
+	m.sourceFailures = counter("source_failures_total",
+		"Times that an event source could not read or store, and tried again.", "connection", "event")
+	m.attemptTime = histogram("attempt_duration_seconds",
+		"Time from the lease of a task to the end of that attempt.", taskBuckets, "flow", "type")
 	m.queueTime = histogram("queue_wait_seconds", "Time that a first attempt waited for a worker.", taskBuckets, "type")
 	m.runTime = histogram("run_duration_seconds", "Time from the start of a run to its end.", runBuckets, "flow")
-	lag := histogram("scheduler_lag_seconds", "Time from the logging of a batch's first entry to its commit.", lagBuckets, "partition")
+	lag := histogram("scheduler_lag_seconds",
+		"Time from the logging of a batch's first entry to its commit.", lagBuckets, "partition")
 	entries := counter("log_entries_total", "Entries of the log that have been committed.", "partition")
 	for n := range m.partitions {
-		m.partitions[n].lag, m.partitions[n].entries = lag.WithLabelValues(strconv.Itoa(n)), entries.WithLabelValues(strconv.Itoa(n))
+		m.partitions[n].lag = lag.WithLabelValues(strconv.Itoa(n))
+		m.partitions[n].entries = entries.WithLabelValues(strconv.Itoa(n))
 	}
 	return m
 }
@@ -90,9 +96,11 @@ func (m *Metrics) Observe(batch engine.Batch) {
 	}
 	for i := range batch.Samples {
 		sample := &batch.Samples[i]
-		last, next := &recent[sample.Kind], subject{sample.Kind, sample.Flow, sample.Type, sample.Outcome}
+		last := &recent[sample.Kind]
+		next := subject{sample.Kind, sample.Flow, sample.Type, sample.Outcome}
 		if last.series == nil || last.subject != next {
-			last.subject, last.series = next, m.seriesOf(next)
+			last.subject = next
+			last.series = m.seriesOf(next)
 		}
 		last.add(sample)
 	}
@@ -107,5 +115,6 @@ func (m *Metrics) SourceFailed(connection, event string) {
 func (m *Metrics) Handler(c *client.Client) http.Handler {
 	gauges := prometheus.NewRegistry()
 	gauges.MustRegister(newInstallation(c))
-	return promhttp.HandlerFor(prometheus.Gatherers{m.registry, gauges}, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
+	options := promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}
+	return promhttp.HandlerFor(prometheus.Gatherers{m.registry, gauges}, options)
 }

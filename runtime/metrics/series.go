@@ -47,7 +47,8 @@ type series struct {
 }
 
 func (s *series) add(sample *scheduler.Sample) {
-	if s.count.Inc(); s.took != nil {
+	s.count.Inc()
+	if s.took != nil {
 		s.took.Observe(sample.Took.Seconds())
 	}
 	if s.waited != nil && sample.Attempt == 1 {
@@ -61,7 +62,8 @@ func (m *Metrics) seriesOf(of subject) *series {
 	if found := m.series[of]; found != nil {
 		return found
 	}
-	if of.flow = m.flows.label(of.flow); of.kind == scheduler.AttemptSample {
+	of.flow = m.flows.label(of.flow)
+	if of.kind == scheduler.AttemptSample {
 		of.taskType = m.types.label(of.taskType)
 	}
 	if m.series[of] == nil {
@@ -70,7 +72,8 @@ func (m *Metrics) seriesOf(of subject) *series {
 	return m.series[of]
 }
 
-// newSeries also begins the subject's other outcomes at zero, since Prometheus sees no increase in a series that first appears at one.
+// newSeries also begins the subject's other outcomes at zero, since Prometheus sees no increase
+// in a series that first appears at one.
 func (m *Metrics) newSeries(of subject) *series {
 	refusals := m.refusals.WithLabelValues(of.flow)
 	for _, status := range []wire.Status{wire.Completed, wire.Failed, wire.Cancelled} {

@@ -49,7 +49,8 @@ func (s *source) readKafka(ctx context.Context) error {
 			}
 			client.MarkCommitRecords(record)
 		}
-		if err = fetched.Err(); errors.Is(err, context.DeadlineExceeded) {
+		err = fetched.Err()
+		if errors.Is(err, context.DeadlineExceeded) {
 			err = s.checkTopic(ctx, client)
 		}
 		if err != nil {

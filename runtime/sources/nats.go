@@ -57,7 +57,8 @@ func (s *source) reportOutage(ctx context.Context, conn *nats.Conn) {
 	})
 }
 
-// handBack returns what was fetched ahead, which would otherwise wait out its acknowledgement period while later messages overtook it.
+// handBack returns what was fetched ahead, which would otherwise wait out its acknowledgement period
+// while later messages overtook it.
 func handBack(messages jetstream.MessagesContext) {
 	defer messages.Stop()
 	messages.Drain()
@@ -74,7 +75,8 @@ func (s *source) takeMessage(ctx context.Context, msg jetstream.Msg) error {
 	if err != nil {
 		return err
 	}
-	m := &message{place: fmt.Sprintf("%d-%d", at.Sequence.Stream, at.Timestamp.UnixMilli()), headers: map[string]string{}, body: msg.Data()}
+	place := fmt.Sprintf("%d-%d", at.Sequence.Stream, at.Timestamp.UnixMilli())
+	m := &message{place: place, headers: map[string]string{}, body: msg.Data()}
 	for name := range msg.Headers() {
 		m.headers[strings.ToLower(name)] = msg.Headers().Get(name)
 	}

@@ -26,7 +26,9 @@ type message struct {
 // eventID is the same for every delivery of a message, and differs between the sources that read it.
 func (s *source) eventID(m *message) string {
 	const longest = 200
-	id := protocol.Escape(s.Event) + "/" + protocol.Escape(s.Connection+"/"+cmp.Or(s.Topic, s.Queue, s.Stream)+"/"+cmp.Or(m.id, m.headers["idempotency-key"], m.place))
+	origin := s.Connection + "/" + cmp.Or(s.Topic, s.Queue, s.Stream)
+	key := cmp.Or(m.id, m.headers["idempotency-key"], m.place)
+	id := protocol.Escape(s.Event) + "/" + protocol.Escape(origin+"/"+key)
 	if len(id) > longest {
 		return fmt.Sprintf("%x", sha256.Sum256([]byte(id)))
 	}
@@ -53,9 +55,11 @@ func (s *source) store(ctx context.Context, m *message) (whole bool, err error) 
 		if err := publish(ctx); !errors.Is(err, nats.ErrMaxPayload) {
 			return err
 		}
-		s.logger.Error("a message is too large to be an event", zap.String("message", cmp.Or(m.id, m.place)), zap.Int("bytes", len(m.body)))
+		name := cmp.Or(m.id, m.place)
+		s.logger.Error("a message is too large to be an event", zap.String("message", name), zap.Int("bytes", len(m.body)))
 		whole = false
-		msg.Data = fmt.Appendf(nil, "message %s of connection %s is too large to be an event: %d bytes", cmp.Or(m.id, m.place), s.Connection, len(m.body))
+		msg.Data = fmt.Appendf(nil, "message %s of connection %s is too large to be an event: %d bytes",
+			name, s.Connection, len(m.body))
 		return publish(ctx)
 	})
 	if !stored {

@@ -23,12 +23,18 @@ import (
 func Start(ctx context.Context) (shutdown func(context.Context) error, err error) {
 	chosen := os.Getenv("OTEL_TRACES_EXPORTER")
 	switch {
-	case strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true"), chosen == "none", chosen == "" && otlpSetting("ENDPOINT") == "":
+	case strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true"),
+		chosen == "none",
+		chosen == "" && otlpSetting("ENDPOINT") == "":
 		return func(context.Context) error { return nil }, nil
 	case chosen != "" && chosen != "otlp":
 		return nil, fmt.Errorf("OTEL_TRACES_EXPORTER is otlp or none, not %q", chosen)
 	}
-	service, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "braid")), resource.WithTelemetrySDK(), resource.WithFromEnv())
+	service, err := resource.New(ctx,
+		resource.WithAttributes(attribute.String("service.name", "braid")),
+		resource.WithTelemetrySDK(),
+		resource.WithFromEnv(),
+	)
 	if err != nil {
 		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}

@@ -40,7 +40,8 @@ func guards(flow *plan.Flow) map[*plan.Node]bool {
 }
 
 func draw(flow *plan.Flow, n notation) string {
-	members, hidden := map[*plan.Node][]*plan.Node{}, guards(flow)
+	members := map[*plan.Node][]*plan.Node{}
+	hidden := guards(flow)
 	for _, node := range flow.Nodes {
 		if !hidden[node] {
 			members[node.Parent] = append(members[node.Parent], node)

@@ -104,7 +104,8 @@ func New(config Config) (*Client, error) {
 	}
 	// A redirect would turn a POST into a GET, which would then seem to have succeeded.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{config: config, base: base, http: &http.Client{Transport: transport, Timeout: config.Timeout, CheckRedirect: stay}}, nil
+	httpClient := &http.Client{Transport: transport, Timeout: config.Timeout, CheckRedirect: stay}
+	return &Client{config: config, base: base, http: httpClient}, nil
 }
 
 // Do makes a call, decodes the reply into target, and also returns it as it came.
@@ -145,7 +146,8 @@ func (c *Client) unreachable(ctx context.Context, err error) error {
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return fmt.Errorf("%s: %w; name its authority with --tls-ca", c.base.Redacted(), err)
 	}
-	return fmt.Errorf("%w at %s: %w; start it with `braid serve`, or name another with --server", ErrUnreachable, c.base.Redacted(), err)
+	return fmt.Errorf("%w at %s: %w; start it with `braid serve`, or name another with --server",
+		ErrUnreachable, c.base.Redacted(), err)
 }
 
 func (c *Client) build(ctx context.Context, call Request) (_ *http.Request, err error) {
