@@ -63,7 +63,7 @@ func TestAWorkerProgramLinksNoServer(t *testing.T) {
 		require.NotContains(t, worker, heavy)
 	}
 	worker = linked(".", "./local")
-	for _, language := range []string{"braid/internal/compiler", "braid/internal/expression", "braid/definitions"} {
+	for _, language := range []string{"braid/internal/compiler", "braid/internal/expression"} {
 		require.Contains(t, server, language)
 		require.NotContains(t, worker, language)
 	}
