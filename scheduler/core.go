@@ -21,7 +21,6 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/memo"
 	"github.com/braidflow/braid/scheduler/internal/outbox"
 	"github.com/braidflow/braid/scheduler/internal/queue"
-	"github.com/braidflow/braid/scheduler/internal/record"
 	"github.com/braidflow/braid/scheduler/internal/refusal"
 	"github.com/braidflow/braid/scheduler/internal/route"
 	"github.com/braidflow/braid/scheduler/internal/runs"
@@ -39,7 +38,11 @@ const Version = 2
 // ErrLaterRelease means that the data belongs to a later release.
 const ErrLaterRelease wire.Code = "the data is from a later release"
 
-const cacheBudget = 16 << 20
+const (
+	cacheBudget = 16 << 20
+	// firstMaxValue holds until an owner logs a limit.
+	firstMaxValue = 512 << 10
+)
 
 // A Reader reads what earlier batches committed.
 type Reader interface {
@@ -84,7 +87,12 @@ func Open(partition int, reader Reader) (_ *Core, err error) {
 	if err := c.checkRules(c.head.Get().Rules); err != nil {
 		return nil, err
 	}
-	c.turn = &turn.Turn{Now: c.head.Get().Now, Settings: c.head.Get().settings()}
+	c.turn = &turn.Turn{Now: c.head.Get().Now, Settings: protocol.Settings{MaxValue: firstMaxValue}}
+	if stored := c.head.Get().Settings; len(stored) > 0 {
+		if err := protocol.Unmarshal(stored, &c.turn.Settings); err != nil {
+			return nil, fmt.Errorf("the stored settings are damaged: %w", err)
+		}
+	}
 	c.connect()
 	return c, nil
 }
@@ -114,10 +122,6 @@ func (c *Core) connect() {
 	}
 }
 
-func (h *head) settings() protocol.Settings {
-	return protocol.Settings{MaxValue: cmp.Or(h.MaxValue, wire.DefaultMaxValue), RestoredLease: record.Duration(h.RestoredLease)}
-}
-
 func (c *Core) checkRules(rules int) error {
 	if rules <= Version {
 		return nil
@@ -137,9 +141,10 @@ func (c *Core) own(own *protocol.Own) {
 	stored := c.head.Edit()
 	stored.Rules = own.Rules
 	stored.Resumed = c.turn.Now
-	stored.MaxValue = cmp.Or(max(own.MaxValue, 0), stored.MaxValue)
-	stored.RestoredLease = own.RestoredLease.Microseconds()
-	c.turn.Settings = stored.settings()
+	maxValue := cmp.Or(max(own.MaxValue, 0), c.turn.MaxValue)
+	c.turn.Settings = own.Settings
+	c.turn.MaxValue = maxValue
+	stored.Settings = protocol.MustMarshal(c.turn.Settings)
 	c.ids.Seed(own.Seed)
 	c.routes.NewEpoch()
 }

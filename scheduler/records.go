@@ -8,7 +8,7 @@ type head struct {
 	Rules int   `msg:"rules"`
 	Now   int64 `msg:"now"`
 	// Resumed is the end of the latest outage, from which every lease gets a new period.
-	Resumed       int64 `msg:"resumed"`
-	MaxValue      int   `msg:"max"`
-	RestoredLease int64 `msg:"restored"`
+	Resumed int64 `msg:"resumed"`
+	// Settings are the latest owner's, in JSON.
+	Settings []byte `msg:"settings"`
 }

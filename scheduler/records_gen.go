@@ -2,16 +2,14 @@
 
 package scheduler
 
-import (
-	"github.com/tinylib/msgp/msgp"
-)
+import "github.com/tinylib/msgp/msgp"
 
 // MarshalMsg implements msgp.Marshaler
 func (z *head) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// map header, size 5
+	// map header, size 4
 	// string "rules"
-	o = append(o, 0x85, 0xa5, 0x72, 0x75, 0x6c, 0x65, 0x73)
+	o = append(o, 0x84, 0xa5, 0x72, 0x75, 0x6c, 0x65, 0x73)
 	o = msgp.AppendInt(o, z.Rules)
 	// string "now"
 	o = append(o, 0xa3, 0x6e, 0x6f, 0x77)
@@ -19,12 +17,9 @@ func (z *head) MarshalMsg(b []byte) (o []byte, err error) {
 	// string "resumed"
 	o = append(o, 0xa7, 0x72, 0x65, 0x73, 0x75, 0x6d, 0x65, 0x64)
 	o = msgp.AppendInt64(o, z.Resumed)
-	// string "max"
-	o = append(o, 0xa3, 0x6d, 0x61, 0x78)
-	o = msgp.AppendInt(o, z.MaxValue)
-	// string "restored"
-	o = append(o, 0xa8, 0x72, 0x65, 0x73, 0x74, 0x6f, 0x72, 0x65, 0x64)
-	o = msgp.AppendInt64(o, z.RestoredLease)
+	// string "settings"
+	o = append(o, 0xa8, 0x73, 0x65, 0x74, 0x74, 0x69, 0x6e, 0x67, 0x73)
+	o = msgp.AppendBytes(o, z.Settings)
 	return
 }
 
@@ -64,16 +59,10 @@ func (z *head) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Resumed")
 				return
 			}
-		case "max":
-			z.MaxValue, bts, err = msgp.ReadIntBytes(bts)
+		case "settings":
+			z.Settings, bts, err = msgp.ReadBytesBytes(bts, z.Settings)
 			if err != nil {
-				err = msgp.WrapError(err, "MaxValue")
-				return
-			}
-		case "restored":
-			z.RestoredLease, bts, err = msgp.ReadInt64Bytes(bts)
-			if err != nil {
-				err = msgp.WrapError(err, "RestoredLease")
+				err = msgp.WrapError(err, "Settings")
 				return
 			}
 		default:
@@ -90,6 +79,6 @@ func (z *head) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *head) Msgsize() (s int) {
-	s = 1 + 6 + msgp.IntSize + 4 + msgp.Int64Size + 8 + msgp.Int64Size + 4 + msgp.IntSize + 9 + msgp.Int64Size
+	s = 1 + 6 + msgp.IntSize + 4 + msgp.Int64Size + 8 + msgp.Int64Size + 9 + msgp.BytesPrefixSize + len(z.Settings)
 	return
 }

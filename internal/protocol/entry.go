@@ -91,14 +91,6 @@ type Own struct {
 	Settings
 }
 
-// Settings are logged, so that a replay decides as the owner of the time did.
-type Settings struct {
-	// MaxValue is the size limit of one input, output or event.
-	MaxValue int `json:"max_value"`
-	// RestoredLease is the period of a lease that a late worker gets back. With 0, it is the one that it had.
-	RestoredLease time.Duration `json:"restored_lease,omitempty"`
-}
-
 // Events carries events from a stream into a partition, in order.
 type Events struct {
 	// Epoch names the set of patterns that the router used. Any but the latest is ignored.

@@ -58,7 +58,8 @@ func New(config Config) *Engine {
 	for n := range e.partitions {
 		e.partitions[n] = &partition{number: n, archive: memstore.Archive{}}
 		e.partitions[n].restart()
-		e.apply(n, &protocol.Entry{Own: &protocol.Own{Rules: scheduler.Version, Seed: []byte("flowtest")}})
+		own := protocol.Own{Rules: scheduler.Version, Seed: []byte("flowtest"), Settings: protocol.DefaultSettings()}
+		e.apply(n, &protocol.Entry{Own: &own})
 	}
 	return e
 }

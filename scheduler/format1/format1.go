@@ -15,6 +15,7 @@ import (
 	"github.com/tinylib/msgp/msgp"
 
 	"github.com/braidflow/braid/internal/compiler"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/scheduler"
 	"github.com/braidflow/braid/scheduler/internal/key"
 	"github.com/braidflow/braid/scheduler/internal/record"
@@ -93,7 +94,8 @@ func (c *conversion) partition(old object) {
 	c.put("mailbox", old.take("sent", "received").bytes())
 	c.put("routing", old.take("routing", "cursors").bytes())
 	old["rules"] = msgp.AppendInt(nil, 1)
-	old["restored"] = msgp.AppendInt64(nil, restoredLease.Microseconds())
+	settings := protocol.Settings{MaxValue: readInt(old.take("max")["max"]), RestoredLease: restoredLease}
+	old["settings"] = msgp.AppendBytes(nil, protocol.MustMarshal(settings))
 	c.put(partitionKey, old.bytes())
 }
 

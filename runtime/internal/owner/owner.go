@@ -113,7 +113,8 @@ func (o *owner) takeOver(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	own := protocol.Own{Owner: s.ID, Settings: protocol.Settings{MaxValue: s.MaxValue}}
+	own := protocol.Own{Owner: s.ID, Settings: protocol.DefaultSettings()}
+	own.MaxValue = s.MaxValue
 	o.ledger, err = ledger.TakeOver(ctx, o.partition, o.log, s.Store.Partition(o.partition), own)
 	if err != nil {
 		return err

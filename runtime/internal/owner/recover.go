@@ -81,7 +81,8 @@ func adopt(ctx context.Context, config Config, partition int, log *broker.Log) e
 
 // catchUp applies the whole log, and lets no effect out.
 func catchUp(ctx context.Context, config Config, partition int, log *broker.Log) (*messageCounts, error) {
-	l, err := ledger.TakeOver(ctx, partition, log, config.Store.Partition(partition), protocol.Own{Owner: config.ID})
+	own := protocol.Own{Owner: config.ID, Settings: protocol.DefaultSettings()}
+	l, err := ledger.TakeOver(ctx, partition, log, config.Store.Partition(partition), own)
 	if err != nil {
 		return nil, err
 	}

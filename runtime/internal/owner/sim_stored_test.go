@@ -9,6 +9,7 @@ import (
 	"github.com/tinylib/msgp/msgp"
 
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/runtime/internal/golden"
 	"github.com/braidflow/braid/runtime/internal/ledger"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
@@ -78,4 +79,18 @@ func readable(record []byte) string {
 	var text strings.Builder
 	must(msgp.UnmarshalAsJSON(&text, record))
 	return text.String()
+}
+
+func (w *world) logs() (logs []*golden.Log) {
+	for _, p := range w.used {
+		log := &golden.Log{Partition: p.number}
+		for seq := range uint64(len(p.log.simArchive)) {
+			log.Archive = append(log.Archive, p.log.simArchive[seq+1])
+		}
+		for _, stored := range p.log.entries {
+			log.Entries = append(log.Entries, golden.Entry{Time: stored.Time, Entry: string(stored.data)})
+		}
+		logs = append(logs, log)
+	}
+	return logs
 }

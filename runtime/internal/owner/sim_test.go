@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/braidflow/braid/runtime/internal/golden"
 )
 
 // usualSeeds are enough to reach every feature.
@@ -18,6 +20,7 @@ const usualSeeds = 500
 var (
 	firstSeed   = flag.Uint64("seed", 0, "the simulation's first seed")
 	seedCount   = flag.Uint64("seeds", usualSeeds, "how many seeds to simulate")
+	logFolder   = flag.String("logs", "", "a folder in which to keep each seed's logs, as golden ones")
 	maxFailures = flag.Int64("failures", 10, "stop after this many seeds have failed")
 )
 
@@ -78,6 +81,9 @@ func TestSimulation(t *testing.T) {
 					if failure := w.simulate(); failure != "" {
 						failures.Add(1)
 						t.Errorf("-seed %d -seeds 1: %s", seed, failure)
+					}
+					if *logFolder != "" {
+						check(golden.Save(fmt.Sprintf("%s/seed-%d.json.gz", *logFolder, seed), w.logs()))
 					}
 					for what := range w.reached {
 						reached.Store(what, true)

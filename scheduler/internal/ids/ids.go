@@ -1,6 +1,4 @@
 // Package ids derives the numbers, run ids and task tokens that a partition hands out, so that a replay gives the same.
-//
-//go:generate go tool msgp -io=false -tests=false -unexported
 package ids
 
 import (
@@ -18,6 +16,8 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/state"
 	"github.com/braidflow/braid/scheduler/internal/turn"
 )
+
+//go:generate go tool msgp -io=false -tests=false -unexported
 
 type source struct {
 	// Seed is the secret behind task tokens.

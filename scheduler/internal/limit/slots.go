@@ -1,5 +1,4 @@
 // Package limit holds runs and steps back: Slots limit a flow's open runs, and Rates a node's starts.
-// A concurrency group has two lists in the index, both in order of arrival.
 package limit
 
 import (
@@ -16,6 +15,7 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/state"
 )
 
+// A concurrency group has two lists in the index, both in order of arrival.
 const (
 	holding = "/h/"
 	waiting = "/w/"

@@ -1,8 +1,5 @@
 // Package mailbox carries messages between runs. Those from one partition to another are numbered,
 // and applied once and in order, so that a cancel cannot overtake its start.
-//
-//go:generate go tool msgp -io=false -tests=false -unexported
-//msgp:ignore Mailbox
 package mailbox
 
 import (
@@ -11,6 +8,9 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/outbox"
 	"github.com/braidflow/braid/scheduler/internal/state"
 )
+
+//go:generate go tool msgp -io=false -tests=false -unexported
+//msgp:ignore Mailbox
 
 // counters has the number of messages to and from each partition.
 type counters struct {

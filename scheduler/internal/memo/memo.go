@@ -1,5 +1,4 @@
 // Package memo keeps values for a time: receipts, cached outputs and recent events.
-// Memos are those of one partition.
 package memo
 
 import (
@@ -11,6 +10,7 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/turn"
 )
 
+// Memos are those of one partition.
 type Memos struct {
 	state  *state.State
 	turn   *turn.Turn

@@ -1,5 +1,4 @@
 // Package migration moves a run to another version of its flow.
-// A Migration has been checked, and can be described or applied.
 package migration
 
 import (
@@ -15,6 +14,7 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/run"
 )
 
+// A Migration has been checked, and can be described or applied.
 type Migration struct {
 	run.Mapping
 	r *run.Run

@@ -1,6 +1,5 @@
 // Package node lists the kinds of node that need no worker and that any form can have.
 // A small kind is a file here, and one with state of its own a folder.
-// Kinds is what each kind does.
 package node
 
 import (
@@ -12,6 +11,7 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/run"
 )
 
+// Kinds is what each kind does.
 var Kinds = run.Kinds{
 	plan.Set:    {Perform: set},
 	plan.Decide: {Perform: decide, CacheKey: neverCached},

@@ -1,5 +1,4 @@
 // Package outbox holds what must reach JetStream, until an entry says that it has.
-// An Outbox is that of one partition.
 package outbox
 
 import (
@@ -8,6 +7,7 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/state"
 )
 
+// An Outbox is that of one partition.
 type Outbox struct {
 	state    *state.State
 	counters state.Pinned[counters, *counters]

@@ -1,5 +1,4 @@
 // Package repair is what people do to a run that is not where they want it. A refusal changes nothing.
-// Retry gives each failed node new attempts.
 package repair
 
 import (
@@ -11,6 +10,7 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/run"
 )
 
+// Retry gives each failed node new attempts.
 func Retry(r *run.Run) *wire.Error {
 	isDead := func(s *run.Step) bool { return s.Has(record.Dead) }
 	switch {

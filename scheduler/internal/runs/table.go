@@ -1,6 +1,5 @@
 // Package runs is the table of a partition's runs. It finds them, lists them and archives them,
 // and it is the only way to change one.
-// A Table is that of one partition.
 package runs
 
 import (
@@ -22,6 +21,7 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/turn"
 )
 
+// A Table is that of one partition.
 type Table struct {
 	state    *state.State
 	turn     *turn.Turn

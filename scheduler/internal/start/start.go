@@ -1,5 +1,4 @@
 // Package start makes runs, once for each key, whoever asks.
-// An Origin is a request for a run, from wherever it comes.
 package start
 
 import (
@@ -17,6 +16,7 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/turn"
 )
 
+// An Origin is a request for a run, from wherever it comes.
 type Origin struct {
 	protocol.Start
 	// Aliases are those that the run gets besides its keys'.

@@ -1,5 +1,4 @@
 // Package trigger starts runs on events, on sets of them, and on schedules.
-// Triggers are those of one partition's flows.
 package trigger
 
 import (
@@ -22,6 +21,7 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/turn"
 )
 
+// Triggers are those of one partition's flows.
 type Triggers struct {
 	State    *state.State
 	Turn     *turn.Turn

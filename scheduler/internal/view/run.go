@@ -1,5 +1,4 @@
 // Package view describes runs: where they stand, how they got there, and what they wait for. It changes nothing.
-// Summary needs only a run's header, which stays in the store.
 package view
 
 import (
@@ -13,6 +12,7 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/run"
 )
 
+// Summary needs only a run's header, which stays in the store.
 func Summary(r *run.Run) wire.Run {
 	return wire.Run{
 		ID: r.ID, Flow: r.Flow, Version: r.Version, Key: r.Key, Parent: r.Parent(), Initiator: r.Initiator,

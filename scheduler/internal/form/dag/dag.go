@@ -1,6 +1,5 @@
 // Package dag is the form in which each node counts its predecessors, and skips travel down the edges.
 // A DAG has one scope, the root.
-// Form is the rules of a DAG.
 package dag
 
 import (
@@ -10,6 +9,7 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/run"
 )
 
+// Form is the rules of a DAG.
 type Form struct{ run.BaseForm }
 
 func (Form) Admit(r *run.Run, s *run.Step) bool {

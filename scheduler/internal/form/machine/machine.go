@@ -1,5 +1,4 @@
 // Package machine is the form in which one token rests in a state until a trigger moves it on.
-// Form is the rules of a state machine.
 package machine
 
 import (
@@ -14,6 +13,7 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/run"
 )
 
+// Form is the rules of a state machine.
 type Form struct{ run.BaseForm }
 
 var kinds = run.Kinds{plan.State: {Perform: rest, Explain: explain}}

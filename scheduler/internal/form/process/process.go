@@ -1,5 +1,4 @@
 // Package process is the form of BPMN: tokens travel only down the edges that are taken, edges may cycle, and scopes nest.
-// Form is the rules of a BPMN process.
 package process
 
 import (
@@ -9,6 +8,7 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/run"
 )
 
+// Form is the rules of a BPMN process.
 type Form struct{ run.BaseForm }
 
 var kinds = run.Kinds{

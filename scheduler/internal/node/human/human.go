@@ -1,5 +1,4 @@
 // Package human is the kind of node that waits for a person, and what people do to it.
-// Kind is what a human task does.
 package human
 
 import (
@@ -18,6 +17,7 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/run"
 )
 
+// Kind is what a human task does.
 var Kind = &run.Kind{Perform: offer, Wake: fallDue, Explain: explain}
 
 // Everyone is the prefix under which all open tasks are found.

@@ -1,5 +1,4 @@
 // Package wait is the kind of node that waits for a signal to its run, or for an event.
-// Kind is what a wait does.
 package wait
 
 import (
@@ -14,6 +13,7 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/run"
 )
 
+// Kind is what a wait does.
 var Kind = &run.Kind{Perform: listen, Explain: explain, CacheKey: cacheKey}
 
 func listen(r *run.Run, s *run.Step) error {

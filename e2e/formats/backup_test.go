@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -21,7 +20,7 @@ import (
 	"github.com/braidflow/braid/scheduler"
 )
 
-var write = flag.Bool("write", false, "add the backup of the present format; a released one is never written again")
+var write = flag.Bool("write", false, "add the present format's backup, or with -release its folders; released ones are never written again")
 
 var flows = []string{`
 flow: dag
@@ -50,7 +49,7 @@ var input = fmt.Sprintf(`{"key":"dag","n":9007199254740993,"text":%q}`, strings.
 
 // withWorkers gives an engine the types, whose tasks return their input, or fail on "fail" if they are strict.
 func withWorkers(config engine.Config, strict bool, types ...string) engine.Config {
-	config.Retention, config.Worker.Name, config.Executors = 100*365*24*time.Hour, "worker", map[string]executors.Executor{}
+	config.Retention, config.Worker.Name, config.Executors = century, "worker", map[string]executors.Executor{}
 	for _, name := range types {
 		config.Executors[name] = executors.Func(func(_ context.Context, task *executors.Task) (any, error) {
 			if strict && string(task.With) == `"fail"` {

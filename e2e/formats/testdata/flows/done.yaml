@@ -1,0 +1,4 @@
+flow: done
+nodes:
+  a: {type: echo, with: "${input}"}
+output: ${nodes.a}

@@ -1,0 +1,3 @@
+flow: leaf
+nodes:
+  late: {type: late}

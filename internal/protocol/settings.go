@@ -1,0 +1,17 @@
+package protocol
+
+import "time"
+
+// Settings are logged with each term, so that a replay decides as the owner of the time did.
+// Earlier logs lack a new one, so its zero value must mean what they meant.
+type Settings struct {
+	// MaxValue is the size limit of one input, output or event. With 0, it stays as it was.
+	MaxValue int `json:"max_value"`
+	// RestoredLease is the period of a lease that a late worker gets back. With 0, it is the one that it had.
+	RestoredLease time.Duration `json:"restored_lease,omitempty"`
+}
+
+// DefaultSettings are those of today's rules.
+func DefaultSettings() Settings {
+	return Settings{}
+}
