@@ -28,6 +28,8 @@ func serverFlags(flags *pflag.FlagSet, config *engine.Config) {
 	flags.IntVar(&config.Replicas, "replicas", 0, "copies of each stream (default: 3 on a NATS cluster, otherwise 1)")
 	flags.StringVar(&config.Redis, "redis", "", "the `URL` of a Redis server, in place of the embedded store")
 	tlsFlags(flags, "redis", "Redis", &config.RedisTLS)
+	flags.StringVar(&config.Files, "files", "",
+		"the `URL` of where files and large values are kept, such as s3://BUCKET (default: with the log)")
 }
 
 // installationFlags name an installation that lasts.

@@ -64,6 +64,8 @@ type Config struct {
 	Redis string
 	// RedisTLS applies to a rediss:// URL.
 	RedisTLS TLS
+	// Files is where schedulers keep files and large values: by default with the log, or s3://BUCKET.
+	Files string
 	// Namespace replaces "braid" in subjects, streams and keys.
 	Namespace string
 

@@ -18,6 +18,7 @@ import (
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/client"
+	"github.com/braidflow/braid/runtime/internal/blob"
 	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/runtime/internal/compile"
 	"github.com/braidflow/braid/runtime/internal/disk"
@@ -33,6 +34,7 @@ type Engine struct {
 
 	config     Config
 	link       *transport.Link
+	blobs      blob.Store
 	store      store.Store
 	storeName  string
 	supervisor *owner.Supervisor

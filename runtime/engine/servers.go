@@ -100,6 +100,9 @@ func (e *Engine) embeddedStoreDir() string {
 }
 
 func (e *Engine) openStore(ctx context.Context) error {
+	if err := e.openBlobs(ctx); err != nil {
+		return err
+	}
 	open := e.openRedis
 	if e.config.Redis == "" {
 		open = e.openEmbeddedStore
