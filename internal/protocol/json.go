@@ -11,6 +11,9 @@ import (
 
 // Marshal encodes one of this package's messages. Each JSON in it must be valid.
 func Marshal(message any) ([]byte, error) {
+	if message, ok := message.(framed); ok {
+		return marshalFramed(message)
+	}
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
 	data, err := json.Append((*buffer)[:0], message, json.SortMapKeys|json.TrustRawMessage)
@@ -31,6 +34,9 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Unmarshal decodes one of this package's messages.
 func Unmarshal(data []byte, message any) error {
+	if message, ok := message.(framed); ok {
+		return unmarshalFramed(data, message)
+	}
 	if bytes.HasPrefix(data, []byte(`{"exchange":{`)) {
 		// Exchanges are most of the traffic, and growing their lists would be most of its garbage.
 		const most = 4096
