@@ -1,6 +1,12 @@
 package protocol
 
-import "github.com/braidflow/braid/runtime/wire"
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/braidflow/braid/runtime/wire"
+)
 
 // NoRef is the queue of the tasks whose node has no ref.
 const NoRef = "_"
@@ -40,9 +46,34 @@ type Claim struct {
 	Refs    []string `json:"refs,omitempty"`
 	Max     int      `json:"max"`
 	LeaseMS int64    `json:"lease_ms,omitempty"`
+	// SlotBytes, if set, makes Max a number of slots, of which a task takes one for each SlotBytes of its parameters.
+	// The last task may take more than are left. The answer then has Queues.
+	SlotBytes int `json:"slot_bytes,omitempty"`
+	// Each, if set, limits the slots that go to one queue. Caps has other limits for some.
+	Each int            `json:"each,omitempty"`
+	Caps map[string]int `json:"caps,omitempty"`
 	// Key and Round, if set, are those of a Pin. The claim then has a receipt of its own, which any entry can repeat.
 	Key   string `json:"key,omitempty"`
 	Round uint64 `json:"round,omitempty"`
+}
+
+// Cap returns how many slots the claim gives to a queue.
+func (c *Claim) Cap(ref string) int {
+	if len(c.Refs) > 0 && !slices.Contains(c.Refs, ref) {
+		return 0
+	}
+	if limit, listed := c.Caps[ref]; listed {
+		return limit
+	}
+	return cmp.Or(c.Each, math.MaxInt)
+}
+
+// Slots returns how many slots a task takes, given a claim's SlotBytes.
+func Slots(task *wire.Task, slotBytes int) int {
+	if slotBytes <= 0 {
+		return 1
+	}
+	return 1 + max(len(task.With)-1, 0)/slotBytes
 }
 
 // A Pin says from which partition a fetch with an idempotency key claims. A receipt gives a repeated claim the same
@@ -61,6 +92,8 @@ func PinPartition(key string) int { return FlowPartition(key) }
 // Exchanged answers an Exchange.
 type Exchanged struct {
 	Tasks []wire.Task `json:"tasks,omitempty"`
+	// Queues has the queue of each of Tasks, if a claim had SlotBytes. It is empty for a task that is given again.
+	Queues []string `json:"queues,omitempty"`
 	// Refused maps the tokens that were not accepted to the reason.
 	Refused map[string]*wire.Error `json:"refused,omitempty"`
 	// Backlog has, for each claimed type with tasks left, the highest priority among them.

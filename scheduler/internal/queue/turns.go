@@ -26,7 +26,7 @@ func (qs *Queues) For(claim *protocol.Claim) Lines {
 		return l
 	}
 	for _, q := range l.family.Queues {
-		if len(claim.Refs) == 0 || slices.Contains(claim.Refs, q.Ref) {
+		if claim.Cap(q.Ref) > 0 {
 			l.lines[q.Priority] = append(l.lines[q.Priority], q)
 		}
 	}
