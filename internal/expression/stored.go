@@ -14,6 +14,21 @@ type Storing interface {
 	Stored(root, id string) *jsonvalue.Stored
 }
 
+// Path returns the fields that an expression selects, from its root on, or nil if it does anything else.
+func Path(e *plan.Expr) []string {
+	if e.Is(plan.Template) && len(e.Args) == 1 {
+		e = e.Args[0].Expr
+	}
+	if !e.Is(plan.Code) {
+		return nil
+	}
+	program, _ := programOf(e) // evaluating it gives the error
+	if selector, _ := program.(*native.Program); selector != nil {
+		return selector.Path
+	}
+	return nil
+}
+
 // selected returns nil unless a program selects something that is there. Running it then says what it gives.
 func selected(program language.Program, scope Scope) *jsonvalue.Stored {
 	storing, _ := scope.(Storing)

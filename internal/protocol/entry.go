@@ -136,6 +136,18 @@ type Archived struct {
 type ArchivedRun struct {
 	ID    string `json:"id"`
 	Ended int64  `json:"ended"`
+	Piece
+}
+
+// A Piece is the part of a run's records that one chunk holds. The zero one is all of them.
+type Piece struct {
+	From int `json:"from,omitempty"`
+	To   int `json:"to,omitempty"`
+	Size int `json:"size,omitempty"`
+	// More is set on all but the last.
+	More bool `json:"more,omitempty"`
+	// Files are the ids of those that it refers to.
+	Files []string `json:"files,omitempty"`
 }
 
 // A Reply answers an entry.

@@ -7,11 +7,15 @@ import "time"
 type Settings struct {
 	// MaxValue is the size limit of one input, output or event. With 0, it stays as it was.
 	MaxValue int `json:"max_value"`
+	// KeepApart lets a foreach complete though its outputs do not fit in one value.
+	KeepApart bool `json:"keep_apart,omitempty"`
 	// RestoredLease is the period of a lease that a late worker gets back. With 0, it is the one that it had.
 	RestoredLease time.Duration `json:"restored_lease,omitempty"`
 }
 
 // DefaultSettings are those of today's rules.
 func DefaultSettings() Settings {
-	return Settings{}
+	return Settings{
+		KeepApart: true,
+	}
 }

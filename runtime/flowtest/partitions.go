@@ -24,7 +24,7 @@ type partition struct {
 func init() {
 	rawlog.Of = func(engine any) rawlog.Access {
 		e := engine.(*Engine)
-		return rawlog.Access{Append: e.append, Ask: e.ask}
+		return rawlog.Access{Append: e.append, Ask: e.ask, Stored: e.stored}
 	}
 }
 
@@ -91,4 +91,14 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
+}
+
+func (e *Engine) stored() (size int) {
+	for _, p := range e.partitions {
+		_, contents := p.store.Snapshot()
+		for _, record := range contents.Put {
+			size += len(record.Value)
+		}
+	}
+	return size
 }

@@ -1,8 +1,6 @@
 package bpmn
 
-import (
-	"github.com/braidflow/braid/internal/jsonvalue"
-)
+import "github.com/braidflow/braid/internal/jsonvalue"
 
 // maxCopiedItems keeps a multi-instance activity's cost linear: a longer collection is not handed to each instance.
 const maxCopiedItems = 100

@@ -11,6 +11,7 @@ const (
 )
 
 // A Scope supplies what an expression can name. Callers do not change the values.
+// For one that is too large to read, it gives an error.
 type Scope interface {
 	// Value returns input, run, item and the like, or nil.
 	Value(name string) any

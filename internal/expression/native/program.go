@@ -61,14 +61,18 @@ func Compile(code *plan.Expr) (*Program, error) {
 
 // Eval runs the program.
 func (p *Program) Eval(scope language.Scope) (any, error) {
-	value, err := p.run(p.environment(scope))
+	value, err := p.run(scope)
 	if err != nil {
 		return nil, fmt.Errorf("${%s}: %w", p.source.Text, plain(err))
 	}
 	return value, nil
 }
 
-func (p *Program) run(env map[string]any) (any, error) {
+func (p *Program) run(scope language.Scope) (any, error) {
+	env, err := p.environment(scope)
+	if err != nil {
+		return nil, err
+	}
 	if p.code != nil {
 		env[meterName] = &meter{left: language.MaxCost}
 		return (&vm.VM{MemoryBudget: language.MaxCost}).Run(p.code, env)
@@ -85,11 +89,14 @@ func (p *Program) run(env map[string]any) (any, error) {
 }
 
 // environment loads only what the program names, so that its cost does not follow the size of the run.
-func (p *Program) environment(scope language.Scope) map[string]any {
+func (p *Program) environment(scope language.Scope) (map[string]any, error) {
 	env := make(map[string]any, len(p.Uses)+1)
 	for _, use := range p.Uses {
 		if !ByNode(use.Root) {
 			env[use.Root] = scope.Value(use.Root)
+			if err, unreadable := env[use.Root].(error); unreadable {
+				return nil, fmt.Errorf("%s: %w", use.Root, err)
+			}
 			continue
 		}
 		members, ok := env[use.Root].(map[string]any)
@@ -103,9 +110,12 @@ func (p *Program) environment(scope language.Scope) map[string]any {
 		}
 		for _, id := range ids {
 			members[id] = scope.Member(use.Root, id)
+			if err, unreadable := members[id].(error); unreadable {
+				return nil, fmt.Errorf("%s.%s: %w", use.Root, id, err)
+			}
 		}
 	}
-	return env
+	return env, nil
 }
 
 // ByNode reports whether the members of a root are node ids.

@@ -45,4 +45,6 @@ type Effect struct {
 type Finished struct {
 	ID    string `msg:"i"`
 	Ended int64  `msg:"e"`
+	// Packed counts its records that are in chunks already.
+	Packed int `msg:"-"`
 }

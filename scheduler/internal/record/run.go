@@ -8,7 +8,7 @@ import (
 //go:generate go tool msgp -io=false -tests=false -unexported
 //msgp:replace wire.Status with:string
 
-// A Value is a user's JSON, or a zero byte and then the number of the Blob that holds it.
+// A Value is a user's JSON, or says where to find it. Only package run reads one.
 type Value = []byte
 
 // A Run is the header of one instance of a flow, with its first steps.
@@ -28,7 +28,18 @@ type Run struct {
 	Aliases []string `msg:"mk,omitempty"`
 	// Archive is the sequence of the chunk that holds the Body, once that has left the store.
 	Archive uint64 `msg:"a,omitempty"`
-	Body    *Body  `msg:"b,omitempty"`
+	// Pieces are the earlier parts of a run that is too large for one chunk.
+	Pieces []Piece `msg:"pc,omitempty"`
+	// Files names those that the archived records refer to, which keeps them from being swept.
+	Files []byte `msg:"fi,omitempty"`
+	Body  *Body  `msg:"b,omitempty"`
+}
+
+// A Piece is the records of a run that one chunk holds: those from the last piece's end up to To.
+type Piece struct {
+	Chunk uint64 `msg:"c"`
+	To    int    `msg:"t"`
+	Size  int    `msg:"s"`
 }
 
 // Body is the part of a run that goes to the archive.
@@ -44,6 +55,8 @@ type Body struct {
 	Steps int  `msg:"n"`
 	Blobs int  `msg:"nb,omitempty"`
 	Notes int  `msg:"nn,omitempty"`
+	// Largest is the size of the largest blob.
+	Largest int `msg:"lg,omitempty"`
 	// Agenda lists the steps that are ready to begin.
 	Agenda []int `msg:"ag,omitempty"`
 
@@ -136,7 +149,7 @@ type Chunk struct {
 	Runs   []Packed `msg:"runs"`
 }
 
-// Packed is all the records of one run.
+// Packed is one run, or a piece of it.
 type Packed struct {
 	ID      string `msg:"id"`
 	Header  []byte `msg:"h"`

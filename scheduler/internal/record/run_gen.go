@@ -63,8 +63,8 @@ func (z *Blob) Msgsize() (s int) {
 func (z *Body) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(25)
-	var zb0001Mask uint32 /* 25 bits */
+	zb0001Len := uint32(26)
+	var zb0001Mask uint32 /* 26 bits */
 	_ = zb0001Mask
 	if z.Input == nil {
 		zb0001Len--
@@ -90,65 +90,69 @@ func (z *Body) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x100
 	}
-	if z.Agenda == nil {
+	if z.Largest == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x200
 	}
-	if z.Sweep == 0 {
+	if z.Agenda == nil {
 		zb0001Len--
 		zb0001Mask |= 0x400
 	}
-	if z.Deadline == 0 {
+	if z.Sweep == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x800
 	}
-	if z.Left == 0 {
+	if z.Deadline == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x1000
 	}
-	if z.Undoing == 0 {
+	if z.Left == 0 {
 		zb0001Len--
-		zb0001Mask |= 0x4000
+		zb0001Mask |= 0x2000
 	}
-	if z.Redo == false {
+	if z.Undoing == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x8000
 	}
-	if z.Reopened == false {
+	if z.Redo == false {
 		zb0001Len--
 		zb0001Mask |= 0x10000
 	}
-	if z.Code == "" {
+	if z.Reopened == false {
 		zb0001Len--
 		zb0001Mask |= 0x20000
 	}
-	if z.ParentStep == 0 {
+	if z.Code == "" {
 		zb0001Len--
 		zb0001Mask |= 0x40000
 	}
-	if z.Group == "" {
+	if z.ParentStep == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x80000
 	}
-	if z.Slot == "" {
+	if z.Group == "" {
 		zb0001Len--
 		zb0001Mask |= 0x100000
 	}
-	if z.Gather == "" {
+	if z.Slot == "" {
 		zb0001Len--
 		zb0001Mask |= 0x200000
 	}
-	if z.Since == 0 {
+	if z.Gather == "" {
 		zb0001Len--
 		zb0001Mask |= 0x400000
 	}
-	if z.Cause == 0 {
+	if z.Since == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x800000
 	}
-	if z.Signals == nil {
+	if z.Cause == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x1000000
+	}
+	if z.Signals == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -199,6 +203,11 @@ func (z *Body) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendInt(o, z.Notes)
 		}
 		if (zb0001Mask & 0x200) == 0 { // if not omitted
+			// string "lg"
+			o = append(o, 0xa2, 0x6c, 0x67)
+			o = msgp.AppendInt(o, z.Largest)
+		}
+		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "ag"
 			o = append(o, 0xa2, 0x61, 0x67)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Agenda)))
@@ -206,17 +215,17 @@ func (z *Body) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendInt(o, z.Agenda[za0001])
 			}
 		}
-		if (zb0001Mask & 0x400) == 0 { // if not omitted
+		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "sw"
 			o = append(o, 0xa2, 0x73, 0x77)
 			o = msgp.AppendInt64(o, z.Sweep)
 		}
-		if (zb0001Mask & 0x800) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
 			// string "dl"
 			o = append(o, 0xa2, 0x64, 0x6c)
 			o = msgp.AppendInt64(o, z.Deadline)
 		}
-		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
 			// string "lf"
 			o = append(o, 0xa2, 0x6c, 0x66)
 			o = msgp.AppendInt64(o, z.Left)
@@ -224,57 +233,57 @@ func (z *Body) MarshalMsg(b []byte) (o []byte, err error) {
 		// string "cl"
 		o = append(o, 0xa2, 0x63, 0x6c)
 		o = msgp.AppendString(o, string(z.Closing))
-		if (zb0001Mask & 0x4000) == 0 { // if not omitted
+		if (zb0001Mask & 0x8000) == 0 { // if not omitted
 			// string "un"
 			o = append(o, 0xa2, 0x75, 0x6e)
 			o = msgp.AppendInt(o, z.Undoing)
 		}
-		if (zb0001Mask & 0x8000) == 0 { // if not omitted
+		if (zb0001Mask & 0x10000) == 0 { // if not omitted
 			// string "rd"
 			o = append(o, 0xa2, 0x72, 0x64)
 			o = msgp.AppendBool(o, z.Redo)
 		}
-		if (zb0001Mask & 0x10000) == 0 { // if not omitted
+		if (zb0001Mask & 0x20000) == 0 { // if not omitted
 			// string "ro"
 			o = append(o, 0xa2, 0x72, 0x6f)
 			o = msgp.AppendBool(o, z.Reopened)
 		}
-		if (zb0001Mask & 0x20000) == 0 { // if not omitted
+		if (zb0001Mask & 0x40000) == 0 { // if not omitted
 			// string "cd"
 			o = append(o, 0xa2, 0x63, 0x64)
 			o = msgp.AppendString(o, z.Code)
 		}
-		if (zb0001Mask & 0x40000) == 0 { // if not omitted
+		if (zb0001Mask & 0x80000) == 0 { // if not omitted
 			// string "ps"
 			o = append(o, 0xa2, 0x70, 0x73)
 			o = msgp.AppendInt(o, z.ParentStep)
 		}
-		if (zb0001Mask & 0x80000) == 0 { // if not omitted
+		if (zb0001Mask & 0x100000) == 0 { // if not omitted
 			// string "sl"
 			o = append(o, 0xa2, 0x73, 0x6c)
 			o = msgp.AppendString(o, z.Group)
 		}
-		if (zb0001Mask & 0x100000) == 0 { // if not omitted
+		if (zb0001Mask & 0x200000) == 0 { // if not omitted
 			// string "se"
 			o = append(o, 0xa2, 0x73, 0x65)
 			o = msgp.AppendString(o, z.Slot)
 		}
-		if (zb0001Mask & 0x200000) == 0 { // if not omitted
+		if (zb0001Mask & 0x400000) == 0 { // if not omitted
 			// string "ga"
 			o = append(o, 0xa2, 0x67, 0x61)
 			o = msgp.AppendString(o, z.Gather)
 		}
-		if (zb0001Mask & 0x400000) == 0 { // if not omitted
+		if (zb0001Mask & 0x800000) == 0 { // if not omitted
 			// string "si"
 			o = append(o, 0xa2, 0x73, 0x69)
 			o = msgp.AppendInt64(o, z.Since)
 		}
-		if (zb0001Mask & 0x800000) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
 			// string "ca"
 			o = append(o, 0xa2, 0x63, 0x61)
 			o = msgp.AppendUint64(o, z.Cause)
 		}
-		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000000) == 0 { // if not omitted
 			// string "sg"
 			o = append(o, 0xa2, 0x73, 0x67)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Signals)))
@@ -374,6 +383,12 @@ func (z *Body) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			z.Notes, bts, err = msgp.ReadIntBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Notes")
+				return
+			}
+		case "lg":
+			z.Largest, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Largest")
 				return
 			}
 		case "ag":
@@ -549,7 +564,7 @@ func (z *Body) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Body) Msgsize() (s int) {
-	s = 3 + 2 + msgp.BytesPrefixSize + len([]byte(z.Input)) + 2 + msgp.BytesPrefixSize + len([]byte(z.Output)) + 2 + msgp.BytesPrefixSize + len([]byte(z.Vars)) + 3 + msgp.StringPrefixSize + len(z.Trace) + 2 + msgp.Int64Size + 2 + z.Head.Msgsize() + 2 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.ArrayHeaderSize + (len(z.Agenda) * (msgp.IntSize)) + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(string(z.Closing)) + 3 + msgp.IntSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.Code) + 3 + msgp.IntSize + 3 + msgp.StringPrefixSize + len(z.Group) + 3 + msgp.StringPrefixSize + len(z.Slot) + 3 + msgp.StringPrefixSize + len(z.Gather) + 3 + msgp.Int64Size + 3 + msgp.Uint64Size + 3 + msgp.ArrayHeaderSize
+	s = 3 + 2 + msgp.BytesPrefixSize + len([]byte(z.Input)) + 2 + msgp.BytesPrefixSize + len([]byte(z.Output)) + 2 + msgp.BytesPrefixSize + len([]byte(z.Vars)) + 3 + msgp.StringPrefixSize + len(z.Trace) + 2 + msgp.Int64Size + 2 + z.Head.Msgsize() + 2 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.ArrayHeaderSize + (len(z.Agenda) * (msgp.IntSize)) + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(string(z.Closing)) + 3 + msgp.IntSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.Code) + 3 + msgp.IntSize + 3 + msgp.StringPrefixSize + len(z.Group) + 3 + msgp.StringPrefixSize + len(z.Slot) + 3 + msgp.StringPrefixSize + len(z.Gather) + 3 + msgp.Int64Size + 3 + msgp.Uint64Size + 3 + msgp.ArrayHeaderSize
 	for za0002 := range z.Signals {
 		s += 1 + 2 + msgp.StringPrefixSize + len(z.Signals[za0002].Name) + 2 + msgp.BytesPrefixSize + len([]byte(z.Signals[za0002].Data))
 	}
@@ -1101,6 +1116,76 @@ func (z *Packed) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z Piece) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 3
+	// string "c"
+	o = append(o, 0x83, 0xa1, 0x63)
+	o = msgp.AppendUint64(o, z.Chunk)
+	// string "t"
+	o = append(o, 0xa1, 0x74)
+	o = msgp.AppendInt(o, z.To)
+	// string "s"
+	o = append(o, 0xa1, 0x73)
+	o = msgp.AppendInt(o, z.Size)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Piece) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "c":
+			z.Chunk, bts, err = msgp.ReadUint64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Chunk")
+				return
+			}
+		case "t":
+			z.To, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "To")
+				return
+			}
+		case "s":
+			z.Size, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Size")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Piece) Msgsize() (s int) {
+	s = 1 + 2 + msgp.Uint64Size + 2 + msgp.IntSize + 2 + msgp.IntSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z Place) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// array header, size 3
@@ -1213,8 +1298,8 @@ func (z *Raw) Msgsize() (s int) {
 func (z *Run) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(13)
-	var zb0001Mask uint16 /* 13 bits */
+	zb0001Len := uint32(15)
+	var zb0001Mask uint16 /* 15 bits */
 	_ = zb0001Mask
 	if z.Key == "" {
 		zb0001Len--
@@ -1248,9 +1333,17 @@ func (z *Run) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x800
 	}
-	if z.Body == nil {
+	if z.Pieces == nil {
 		zb0001Len--
 		zb0001Mask |= 0x1000
+	}
+	if z.Files == nil {
+		zb0001Len--
+		zb0001Mask |= 0x2000
+	}
+	if z.Body == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4000
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -1316,6 +1409,28 @@ func (z *Run) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendUint64(o, z.Archive)
 		}
 		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+			// string "pc"
+			o = append(o, 0xa2, 0x70, 0x63)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Pieces)))
+			for za0003 := range z.Pieces {
+				// map header, size 3
+				// string "c"
+				o = append(o, 0x83, 0xa1, 0x63)
+				o = msgp.AppendUint64(o, z.Pieces[za0003].Chunk)
+				// string "t"
+				o = append(o, 0xa1, 0x74)
+				o = msgp.AppendInt(o, z.Pieces[za0003].To)
+				// string "s"
+				o = append(o, 0xa1, 0x73)
+				o = msgp.AppendInt(o, z.Pieces[za0003].Size)
+			}
+		}
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
+			// string "fi"
+			o = append(o, 0xa2, 0x66, 0x69)
+			o = msgp.AppendBytes(o, z.Files)
+		}
+		if (zb0001Mask & 0x4000) == 0 { // if not omitted
 			// string "b"
 			o = append(o, 0xa1, 0x62)
 			if z.Body == nil {
@@ -1452,6 +1567,66 @@ func (z *Run) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Archive")
 				return
 			}
+		case "pc":
+			var zb0005 uint32
+			zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Pieces")
+				return
+			}
+			if cap(z.Pieces) >= int(zb0005) {
+				z.Pieces = (z.Pieces)[:zb0005]
+			} else {
+				z.Pieces = make([]Piece, zb0005)
+			}
+			for za0003 := range z.Pieces {
+				var zb0006 uint32
+				zb0006, bts, err = msgp.ReadMapHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Pieces", za0003)
+					return
+				}
+				for zb0006 > 0 {
+					zb0006--
+					field, bts, err = msgp.ReadMapKeyZC(bts)
+					if err != nil {
+						err = msgp.WrapError(err, "Pieces", za0003)
+						return
+					}
+					switch msgp.UnsafeString(field) {
+					case "c":
+						z.Pieces[za0003].Chunk, bts, err = msgp.ReadUint64Bytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Pieces", za0003, "Chunk")
+							return
+						}
+					case "t":
+						z.Pieces[za0003].To, bts, err = msgp.ReadIntBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Pieces", za0003, "To")
+							return
+						}
+					case "s":
+						z.Pieces[za0003].Size, bts, err = msgp.ReadIntBytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Pieces", za0003, "Size")
+							return
+						}
+					default:
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Pieces", za0003)
+							return
+						}
+					}
+				}
+			}
+		case "fi":
+			z.Files, bts, err = msgp.ReadBytesBytes(bts, z.Files)
+			if err != nil {
+				err = msgp.WrapError(err, "Files")
+				return
+			}
 		case "b":
 			if msgp.IsNil(bts) {
 				bts, err = msgp.ReadNilBytes(bts)
@@ -1491,7 +1666,7 @@ func (z *Run) Msgsize() (s int) {
 	for za0002 := range z.Aliases {
 		s += msgp.StringPrefixSize + len(z.Aliases[za0002])
 	}
-	s += 2 + msgp.Uint64Size + 2
+	s += 2 + msgp.Uint64Size + 3 + msgp.ArrayHeaderSize + (len(z.Pieces) * (7 + msgp.Uint64Size + msgp.IntSize + msgp.IntSize)) + 3 + msgp.BytesPrefixSize + len(z.Files) + 2
 	if z.Body == nil {
 		s += msgp.NilSize
 	} else {

@@ -53,7 +53,9 @@ func Rerun(r *run.Run, id string) *wire.Error {
 	case !r.Peek(s.Scope).State.Live():
 		return wire.Errorf(wire.Conflict, "the sub-process around %q has ended; rerun that", id)
 	}
-	r.Restore()
+	if refused := r.Restore(); refused != nil {
+		return refused
+	}
 	r.Note("node.rerun", id, "")
 	r.Forward()
 	scope := r.Edit(s.Scope)

@@ -104,9 +104,35 @@ func (r *Run) evaluate(s *Step, node *plan.Node) (any, error) {
 	if err != nil {
 		return nil, fmt.Errorf("with: %w", err)
 	}
-	s.With = r.keepAgain(s.With, data)
+	r.keepParameters(s, node, data)
 	keepSecrets(s, secrets)
 	return with, nil
+}
+
+// keepParameters stores once what tasks have in common.
+func (r *Run) keepParameters(s *Step, node *plan.Node, data []byte) {
+	switch {
+	case r.holds(s.With, data):
+	case node.Kind == plan.Task && len(data) >= worthSharing:
+		s.With = r.keepLike(r.likelySource(s, node), data)
+	default:
+		s.With = r.Keep(data)
+	}
+}
+
+// likelySource returns the value that a task's parameters are most likely to repeat.
+func (r *Run) likelySource(s *Step, node *plan.Node) record.Value {
+	switch {
+	case s.Has(record.Item):
+		return r.Peek(max(s.Index-1, r.Peek(s.Scope).Frame.Base)).With
+	case s.Prev != 0:
+		return r.Peek(s.Prev).With
+	case len(node.In) == 1:
+		if output := r.Shown(node.In[0].From).Output; len(r.bytes(output)) >= worthSharing {
+			return output
+		}
+	}
+	return r.Body.Input
 }
 
 func (r *Run) evaluateRef(s *Step, node *plan.Node, secrets *[]expression.SecretAt) error {

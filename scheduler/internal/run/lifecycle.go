@@ -109,6 +109,7 @@ func (r *Run) Reopen() {
 	}
 	r.AddNote(&record.Note{Time: r.Ended, Type: "run." + string(r.Status), Detail: r.Error})
 	r.Ended = 0
+	r.Pieces, r.Files = nil, nil
 	r.Body.Output = nil
 	r.Body.Reopened = true
 	if r.Body.Closing == "" {

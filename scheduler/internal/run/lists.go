@@ -51,10 +51,10 @@ func (r *Run) expand(s *Step, node *plan.Node) error {
 	}
 	s.Attempt++
 	s.Started = r.Stamp()
-	r.openList(s, len(elements), func(i int, item *Step) { r.SetElement(item, elements[i]) })
+	r.openList(s, len(elements), func(i int, item *Step) { items.Edit(item).Element = elements[i] })
 	for _, skipped := range ItemOf(s).Skips {
 		// The list may have changed with the nodes before it.
-		if skipped.Item < len(elements) && bytes.Equal(r.JSON(skipped.Element), elements[skipped.Item]) {
+		if skipped.Item < len(elements) && r.same(skipped.Element, elements[skipped.Item]) {
 			item := r.Edit(s.Frame.Base + skipped.Item)
 			item.Flags |= record.Bypass
 			item.Output = skipped.Output
@@ -63,7 +63,25 @@ func (r *Run) expand(s *Step, node *plan.Node) error {
 	return nil
 }
 
-func (r *Run) elements(s *Step, foreach *plan.Foreach) ([][]byte, error) {
+func (r *Run) same(a, b record.Value) bool { return bytes.Equal(r.JSON(a), r.JSON(b)) }
+
+// outputsApart returns those of another foreach, if that is all that an expression names. They need not be read.
+func (r *Run) outputsApart(s *Step, e *plan.Expr) (outputs []record.Value) {
+	path := expression.Path(e)
+	if len(path) != 2 || path[0] != "nodes" {
+		return nil
+	}
+	list := scope{r, s}.stepOf(path[1])
+	for i := 0; hasTag(list.Output, apartTag) && i < list.Frame.Total; i++ {
+		outputs = append(outputs, r.Peek(list.Frame.Base+i).Output)
+	}
+	return outputs
+}
+
+func (r *Run) elements(s *Step, foreach *plan.Foreach) ([]record.Value, error) {
+	if outputs := r.outputsApart(s, foreach.Items); outputs != nil {
+		return outputs, nil
+	}
 	value, err := expression.Eval(foreach.Items, r.Scope(s))
 	if err != nil {
 		return nil, fmt.Errorf("foreach: %w", err)
@@ -86,6 +104,9 @@ func (r *Run) elements(s *Step, foreach *plan.Foreach) ([][]byte, error) {
 		if size > jsonvalue.MaxAssembled {
 			return nil, fmt.Errorf("foreach: the items are larger than %d MiB", jsonvalue.MaxAssembled>>20)
 		}
+	}
+	for i, element := range elements {
+		elements[i] = r.Keep(element)
 	}
 	return elements, nil
 }
@@ -144,12 +165,13 @@ func (r *Run) collect(list *Step) {
 		r.Complete(list, nil)
 		return
 	}
-	output, err := r.outputs(list.Frame)
-	if err != nil {
-		r.FailOn(list, err)
+	list.Output = r.joinOutputs(list.Frame)
+	if hasTag(list.Output, apartTag) && !r.Turn().KeepApart {
+		list.Output = nil
+		r.FailOn(list, errApart)
 		return
 	}
-	r.Complete(list, output)
+	r.Complete(list, r.JSON(list.Output))
 }
 
 // collectDespiteFailures lets the run go on past a list in which items have failed.
@@ -157,13 +179,14 @@ func (r *Run) collectDespiteFailures(list *Step) {
 	for _, item := range r.Live(list) {
 		r.SetState(r.Edit(item.Index), record.Handled)
 	}
-	if output, err := r.outputs(list.Frame); err == nil {
-		list.Output = r.Keep(output)
+	if output := r.joinOutputs(list.Frame); !hasTag(output, apartTag) || r.Turn().KeepApart {
+		list.Output = output
 	}
 	r.End(list, record.Handled, nil)
 }
 
-func (r *Run) outputs(frame *record.Frame) ([]byte, error) {
+// joinOutputs keeps the items' outputs as one value, if they fit in one.
+func (r *Run) joinOutputs(frame *record.Frame) record.Value {
 	r.Prefetch(frame.Base, frame.Base+frame.Total)
 	joined := []byte{'['}
 	for i := range frame.Total {
@@ -176,8 +199,8 @@ func (r *Run) outputs(frame *record.Frame) ([]byte, error) {
 			joined = append(joined, "null"...)
 		}
 		if len(joined) > jsonvalue.MaxAssembled {
-			return nil, fmt.Errorf("the items' outputs are together larger than %d MiB", jsonvalue.MaxAssembled>>20)
+			return keptApart
 		}
 	}
-	return slices.Clip(append(joined, ']')), nil
+	return r.Keep(slices.Clip(append(joined, ']')))
 }

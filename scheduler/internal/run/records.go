@@ -3,7 +3,6 @@ package run
 import (
 	"fmt"
 	"iter"
-	"slices"
 	"strconv"
 
 	"github.com/braidflow/braid/scheduler/internal/record"
@@ -36,7 +35,7 @@ func KeysOf(keys []string, run string, step int) []string {
 func read[T any, P state.Pointer[T]](r *Run, prefix string, n int) P {
 	key := r.key(prefix, n)
 	if r.archived != nil {
-		return state.Decode[T, P](key, r.archived[key])
+		return state.Decode[T, P](key, r.archived.read(r.placeOf(prefix, n), key))
 	}
 	found := state.Get[T, P](r.env.state, key)
 	if found == nil {
@@ -138,60 +137,33 @@ func (r *Run) ReadNote(n int) *record.Note { return read[record.Note](r, notePre
 // PrefetchNotes reads all the notes in one request.
 func (r *Run) PrefetchNotes() {
 	if r.archived == nil {
-		r.env.state.Prefetch(r.keys(notePrefix, r.Body.Notes)...)
+		r.env.state.Prefetch(r.recordKeys(r.placeOf(notePrefix, 1), r.recordCount())...)
 	}
 }
 
-func (r *Run) keys(prefix string, count int) (keys []string) {
-	for n := 1; n <= count; n++ {
-		keys = append(keys, r.key(prefix, n))
+// placeOf puts the records in one order, from 0: pages, blobs, and then notes.
+func (r *Run) placeOf(prefix string, n int) int {
+	switch prefix {
+	case blobPrefix:
+		n += r.lastPage()
+	case notePrefix:
+		n += r.lastPage() + r.Body.Blobs
+	}
+	return n - 1
+}
+
+func (r *Run) recordCount() int { return r.lastPage() + r.Body.Blobs + r.Body.Notes }
+
+// recordKeys returns the keys of the records from one place up to another.
+func (r *Run) recordKeys(from, to int) (keys []string) {
+	for place := from; place < to; place++ {
+		prefix := pagePrefix
+		if place >= r.placeOf(notePrefix, 1) {
+			prefix = notePrefix
+		} else if place >= r.placeOf(blobPrefix, 1) {
+			prefix = blobPrefix
+		}
+		keys = append(keys, r.key(prefix, place-r.placeOf(prefix, 0)))
 	}
 	return keys
-}
-
-func (r *Run) allKeys() []string {
-	return slices.Concat(r.keys(pagePrefix, r.lastPage()), r.keys(blobPrefix, r.Body.Blobs), r.keys(notePrefix, r.Body.Notes))
-}
-
-// Pack returns all the run's records, and their size.
-func (r *Run) Pack() (packed record.Packed, size int) {
-	packed = record.Packed{ID: r.ID, Header: state.Must(r.MarshalMsg(nil))}
-	keys := r.allKeys()
-	for i, raw := range r.env.state.Encoded(keys) {
-		packed.Records = append(packed.Records, record.Raw{Key: keys[i], Data: raw})
-		size += len(raw)
-	}
-	return packed, size + len(packed.Header)
-}
-
-// Unpack returns a run for reading. It must be restored before it is changed.
-func Unpack(packed record.Packed) *Run {
-	r := state.Decode[Run](packed.ID, packed.Header)
-	r.archived = make(map[string][]byte, len(packed.Records))
-	for _, raw := range packed.Records {
-		r.archived[raw.Key] = raw.Data
-	}
-	return r
-}
-
-// Archived leaves only the header in the store, now that a chunk holds the rest.
-func (r *Run) Archived(chunk uint64) {
-	for _, key := range r.allKeys() {
-		r.env.state.Delete(key)
-	}
-	r.Archive = chunk
-	r.Body, r.pages, r.scratch = nil, nil, nil
-	r.env.state.Shelve(r.ID, r)
-}
-
-// Restore brings an archived run back into the store.
-func (r *Run) Restore() {
-	if r.archived == nil {
-		return
-	}
-	for _, key := range r.allKeys() {
-		r.env.state.Restore(key, r.archived[key])
-	}
-	r.archived, r.pages = nil, nil
-	r.Touch()
 }

@@ -39,8 +39,8 @@ type Run struct {
 
 	env  *Env
 	form Form
-	// archived holds the records of a run that was read from the archive.
-	archived map[string][]byte
+	// archived is set for a run that was read from the archive.
+	archived *archived
 	scratch  map[any]any
 
 	// These last for one batch.

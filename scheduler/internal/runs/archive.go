@@ -17,8 +17,6 @@ import (
 
 const (
 	shelfPrefix = "a/"
-	// chunkSize is what a read of one archived run may have to fetch besides that run.
-	chunkSize = 256 << 10
 	// shelvesPerEntry bounds the work of one Expire entry.
 	shelvesPerEntry = 8
 )
@@ -43,15 +41,23 @@ func (t *Table) asFinished(id string, ended int64) *run.Run {
 	return nil
 }
 
-// Pack puts the first few runs into a chunk, and returns the rest.
+// Pack fills a chunk from the first few runs, and returns what is left.
 func (t *Table) Pack(chunk *record.Chunk, finished []outbox.Finished) (packed []protocol.ArchivedRun, rest []outbox.Finished) {
 	rest = finished
-	for size := 0; len(rest) > 0 && size < chunkSize; rest = rest[1:] {
-		if r := t.asFinished(rest[0].ID, rest[0].Ended); r != nil {
-			records, bytes := r.Pack()
-			chunk.Runs = append(chunk.Runs, records)
-			packed = append(packed, protocol.ArchivedRun{ID: r.ID, Ended: r.Ended})
-			size += bytes
+	for size := 0; len(rest) > 0 && size < run.PieceSize; {
+		r := t.asFinished(rest[0].ID, rest[0].Ended)
+		if r == nil {
+			rest = rest[1:]
+			continue
+		}
+		records, piece := r.Pack(rest[0].Packed)
+		chunk.Runs = append(chunk.Runs, records)
+		packed = append(packed, protocol.ArchivedRun{ID: r.ID, Ended: r.Ended, Piece: piece})
+		size += piece.Size
+		if piece.More {
+			rest[0].Packed = piece.To
+		} else {
+			rest = rest[1:]
 		}
 	}
 	return packed, rest
@@ -66,8 +72,7 @@ func (t *Table) Archived(entry *protocol.Archived) {
 	t.state.Prefetch(ids...)
 	shelved := &shelf{Seq: entry.Seq}
 	for _, each := range entry.Runs {
-		if r := t.asFinished(each.ID, each.Ended); r != nil {
-			r.Archived(entry.Seq)
+		if r := t.asFinished(each.ID, each.Ended); r != nil && r.Archived(entry.Seq, each.Piece) {
 			shelved.Runs = append(shelved.Runs, r.ID)
 		}
 	}
@@ -78,7 +83,16 @@ func (t *Table) Archived(entry *protocol.Archived) {
 	}
 }
 
-func (t *Table) unpack(id string, seq uint64) *run.Run {
+func (t *Table) unpack(header *run.Run) *run.Run {
+	r := run.Unpack(header, func(chunk uint64) *record.Packed { return t.packed(header.ID, chunk) })
+	if r != nil {
+		t.bind(r, header.ID)
+	}
+	return r
+}
+
+// packed returns what a chunk holds of a run, or nil.
+func (t *Table) packed(id string, seq uint64) *record.Packed {
 	if t.chunk.seq != seq {
 		raw := state.Must(t.archive.Chunk(seq))
 		if raw == nil {
@@ -90,9 +104,7 @@ func (t *Table) unpack(id string, seq uint64) *run.Run {
 	if at < 0 {
 		return nil
 	}
-	r := run.Unpack(t.chunk.runs[at])
-	t.bind(r, id)
-	return r
+	return &t.chunk.runs[at]
 }
 
 // Expire drops some of the chunks that were archived before a time, and returns how many.

@@ -98,7 +98,7 @@ func (t *Table) Read(id string) (r *run.Run, refused *wire.Error) {
 		return nil, wire.Errorf(wire.NotFound, "there is no run %.80q", id)
 	}
 	if r.Body == nil {
-		r = t.unpack(id, r.Archive)
+		r = t.unpack(r)
 	}
 	if r == nil {
 		return nil, wire.Errorf(wire.NotFound, "the archive no longer holds the run %q", id)

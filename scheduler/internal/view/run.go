@@ -38,7 +38,10 @@ func Run(r *run.Run, brief bool) *wire.Run {
 	room := 2 * jsonvalue.MaxAssembled
 	for node, s := range shownSteps(r) {
 		shown := nodeView(r, node, s)
-		room -= len(shown.Output)
+		if s.State != record.Pending && room > 0 {
+			shown.Output = r.JSON(s.Output)
+			room -= len(shown.Output)
+		}
 		if room < 0 {
 			shown.Output = nil
 		}
@@ -85,9 +88,6 @@ func nodeView(r *run.Run, node *plan.Node, s *run.Step) wire.Node {
 		Status: s.State.Status(), Attempts: s.Attempt, Error: failure.Error, Child: run.ChildOf(s).Latest(),
 		Cached: s.Has(record.Cached), Undone: s.Has(record.Undone),
 		Queued: record.Time(s.Queued), Started: record.Time(s.Started), Ended: record.Time(s.Ended),
-	}
-	if s.State != record.Pending {
-		view.Output = r.JSON(s.Output)
 	}
 	if last := len(failure.Past) - 1; s.Started == 0 && last >= 0 {
 		view.Started = record.Time(failure.Past[last].Started)
