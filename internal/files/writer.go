@@ -40,7 +40,8 @@ type Writer struct {
 	done    bool
 }
 
-// Create begins a file, which Finish or Discard must end. The empty type is application/octet-stream.
+// Create begins a file, which Finish or Discard must end.
+// The empty name is "file", and the empty type application/octet-stream.
 func (c *Client) Create(ctx context.Context, name, mediaType string) *Writer {
 	w := &Writer{client: c, sum: sha256.New()}
 	w.ctx, w.fail = context.WithCancelCause(ctx)
@@ -48,7 +49,7 @@ func (c *Client) Create(ctx context.Context, name, mediaType string) *Writer {
 	// Both must come through JSON unchanged.
 	w.file = wire.File{
 		ID:   rand.Text(),
-		Name: strings.ToValidUTF8(name, "\uFFFD"),
+		Name: strings.ToValidUTF8(cmp.Or(name, "file"), "\uFFFD"),
 		Type: strings.ToValidUTF8(cmp.Or(mediaType, "application/octet-stream"), "\uFFFD"),
 	}
 	if len(w.file.Name) > maxLabel || len(w.file.Type) > maxLabel {

@@ -112,7 +112,7 @@ func (e *Engine) schedule(ctx context.Context) error {
 	if c.Throwaway {
 		e.onClose(e.erase)
 	}
-	for _, next := range []func(context.Context) error{e.createStreams, e.pair, e.serveCompiler} {
+	for _, next := range []func(context.Context) error{e.createStreams, e.pair, e.serveCompiler, e.serveFiles} {
 		if err := next(ctx); err != nil {
 			return err
 		}
