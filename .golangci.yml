@@ -36,7 +36,7 @@ linters:
             - {pkg: math/rand, desc: "the core is pure"}
             - {pkg: crypto/rand, desc: "the core is pure"}
         storage:
-          files: ["**/scheduler/internal/key/**", "**/scheduler/internal/record/**", "**/scheduler/internal/state/**", "**/scheduler/internal/turn/**", "!$test"]
+          files: ["**/scheduler/internal/delta/**", "**/scheduler/internal/key/**", "**/scheduler/internal/record/**", "**/scheduler/internal/state/**", "**/scheduler/internal/turn/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/braidflow/braid/scheduler/internal/record$
@@ -63,6 +63,7 @@ linters:
             - github.com/braidflow/braid/scheduler/internal/record$
             - github.com/braidflow/braid/scheduler/internal/state$
             - github.com/braidflow/braid/scheduler/internal/turn$
+            - github.com/braidflow/braid/scheduler/internal/delta$
             - github.com/braidflow/braid/scheduler/internal/intent$
             - github.com/braidflow/braid/scheduler/internal/stats$
             - github.com/braidflow/braid/scheduler/internal/timer$

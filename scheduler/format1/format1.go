@@ -1,7 +1,8 @@
 // Package format1 opens what was stored in format 1: it converts a store once, archive chunks as they are read,
 // and log entries as they are applied. Nothing else knows that format.
 //
-// Format 1 kept flows as source, so they are compiled here. The golden logs hold the compilers to what they meant then.
+// Format 1 kept flows as source, so they are compiled here. Tests pin the plans, so a compiler that
+// comes to read a file another way must keep the earlier reading for this package.
 package format1
 
 import (
@@ -34,7 +35,7 @@ const (
 // A Step is a part of the conversion.
 type Step struct {
 	Changes scheduler.Changes
-	// SetAside says which flows no longer compile. Their runs stay as they are.
+	// SetAside says which versions no longer compile.
 	SetAside []error
 }
 
@@ -94,7 +95,8 @@ func (c *conversion) partition(old object) {
 	c.put("mailbox", old.take("sent", "received").bytes())
 	c.put("routing", old.take("routing", "cursors").bytes())
 	old["rules"] = msgp.AppendInt(nil, 1)
-	settings := protocol.Settings{MaxValue: readInt(old.take("max")["max"]), RestoredLease: restoredLease}
+	settings := protocol.Settings{MaxValue: readInt(old["max"]), RestoredLease: restoredLease}
+	delete(old, "max")
 	old["settings"] = msgp.AppendBytes(nil, protocol.MustMarshal(settings))
 	c.put(partitionKey, old.bytes())
 }

@@ -18,6 +18,9 @@ const (
 	presentBit    = 1 << 17
 	sharedBit     = 1 << 24
 	componentsBit = 1 << 25
+
+	numberBits     = presentBit - 1
+	plainValueBits = sharedBit - 2*presentBit
 )
 
 // components says where each field goes that format 1 kept in one object for all features.
@@ -93,11 +96,11 @@ func readPage(b []byte) (page []step, rest []byte) {
 		s := step{mask: binary.LittleEndian.Uint32(b), shared: object{}}
 		fields := b[4:]
 		b = fields
-		for range bits.OnesCount32(s.mask & (presentBit - 1)) {
+		for range bits.OnesCount32(s.mask & numberBits) {
 			_, size := binary.Varint(b)
 			b = b[size:]
 		}
-		for range bits.OnesCount32(s.mask & (sharedBit - 1) &^ (2*presentBit - 1)) {
+		for range bits.OnesCount32(s.mask & plainValueBits) {
 			b = state.Must(msgp.Skip(b))
 		}
 		s.plain = fields[:len(fields)-len(b)]

@@ -20,7 +20,7 @@ var ErrDeposed = errors.New("another scheduler has taken the partition")
 // One goroutine may commit a batch while another applies the next; a read of the store waits for the commits before it.
 type Ledger struct {
 	*scheduler.Core
-	// Converted is set if the store was of an earlier format, and SetAside has the flows that did not come along.
+	// Converted is set if the store was of an earlier format, and SetAside says which versions did not come along.
 	Converted bool
 	SetAside  []error
 

@@ -83,7 +83,8 @@ func (o *owner) run(parent context.Context) (err error) {
 	if err := o.ledger.CatchUp(ctx, deliveries, o.submitQuietly); err != nil {
 		return err
 	}
-	if err := o.saveUpgrade(ctx); err != nil {
+	// An upgrade, in this term or in one that was cut short, is durable before anything is built on it.
+	if _, err := o.supervisor.Store.Saved(ctx); err != nil {
 		return err
 	}
 	queries := make(chan *nats.Msg, queryBacklog)
@@ -119,22 +120,15 @@ func (o *owner) takeOver(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if o.ledger.Converted {
+		o.logger.Info("the store has been upgraded", zap.Int("format", store.Format))
+	}
+	for _, cause := range o.ledger.SetAside {
+		o.logger.Error("a version no longer compiles, and is set aside with its runs", zap.Error(cause))
+	}
 	o.epoch = o.ledger.Head().Epoch
 	o.clock.ahead = o.log.Ahead
 	return nil
-}
-
-// saveUpgrade makes a converted store durable before anything is built on it.
-func (o *owner) saveUpgrade(ctx context.Context) error {
-	if !o.ledger.Converted {
-		return nil
-	}
-	for _, cause := range o.ledger.SetAside {
-		o.logger.Error("a flow no longer compiles, and is set aside with its runs", zap.Error(cause))
-	}
-	o.logger.Info("the store has been upgraded", zap.Int("format", store.Format))
-	_, err := o.supervisor.Store.Saved(ctx)
-	return err
 }
 
 func (o *owner) serve(ctx context.Context, deliveries chan ledger.Delivery, queries chan *nats.Msg) error {

@@ -52,7 +52,8 @@ func (c *Catalog) Deploy(request *protocol.Deploy) (*Change, *wire.Error) {
 		change.Created = stored.Versions[latest-1].Trial
 		stored.Live = latest
 		c.log(stored, "flow.deployed")
-		c.activate(stored, change)
+		live, _ := c.Plan(id, latest) // equals has read it, or add has kept it
+		activate(stored, live, change)
 	}
 	return change, nil
 }
@@ -77,9 +78,16 @@ func (c *Catalog) add(stored *flow, deployed *plan.Flow, request *protocol.Deplo
 
 // Switch makes a stored version live, or turns a flow off or on.
 func (c *Catalog) Switch(request *protocol.Switch) (*Change, *wire.Error) {
-	_, number, refused := c.Resolve(request.Flow, request.Version)
+	number, refused := c.number(request.Flow, request.Version)
 	if refused != nil {
 		return nil, refused
+	}
+	live, setAside := c.Plan(request.Flow, number)
+	if setAside != nil {
+		if request.Disabled == nil || !*request.Disabled {
+			return nil, setAside
+		}
+		live = &plan.Flow{Name: c.flow(request.Flow).Name} // a disabled flow needs no triggers
 	}
 	// A rollback that found no version comes here all the same, since it may be the repeat of one that did.
 	if request.Version == 0 && request.Disabled == nil {
@@ -94,17 +102,21 @@ func (c *Catalog) Switch(request *protocol.Switch) (*Change, *wire.Error) {
 	if off := request.Disabled; off != nil && *off != stored.Disabled {
 		stored.Disabled = *off
 		changed = true
-		c.log(stored, map[bool]string{true: "flow.disabled", false: "flow.enabled"}[*off])
+		kind := "flow.enabled"
+		if *off {
+			kind = "flow.disabled"
+		}
+		c.log(stored, kind)
 	}
 	change := &Change{Deployed: wire.Deployed{Flow: request.Flow, Version: number}}
 	if changed {
-		c.activate(stored, change)
+		activate(stored, live, change)
 	}
 	return change, nil
 }
 
-func (c *Catalog) activate(stored *flow, change *Change) {
-	change.Live, _ = c.Plan(change.Flow, stored.Live) // the caller has read it
+func activate(stored *flow, live *plan.Flow, change *Change) {
+	change.Live = live
 	change.Disabled = stored.Disabled
 	stored.Name = change.Live.Name
 	stored.Versions[stored.Live-1].Trial = false

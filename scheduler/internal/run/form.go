@@ -20,7 +20,8 @@ type Form interface {
 // Form returns the rules that the run follows.
 func (r *Run) Form() Form { return r.form }
 
-// Moves are the rules by which a run goes through its graph. Only Accept, Closed, Catch and Failed see items.
+// Moves are the rules by which a run goes through its graph. Those that begin a step,
+// Ended and Revived are not told of items, which the run itself takes through their list.
 type Moves interface {
 	// Kinds are the kinds of node that only this form has.
 	Kinds() Kinds

@@ -31,7 +31,10 @@ func TimerSubject(r *Run, set intent.SetTimer) string {
 // arm sets a step's timer after its Wake or Deadline has changed.
 func (r *Run) arm(s *Step) {
 	t := timers.Edit(s)
-	earlier := min(cmp.Or(t.Wake, t.Deadline), cmp.Or(t.Deadline, t.Wake))
+	earlier := t.Wake
+	if earlier == 0 || t.Deadline != 0 && t.Deadline < earlier {
+		earlier = t.Deadline
+	}
 	r.moveTimer(&t.At, earlier, timer.Step, s.Index)
 }
 
