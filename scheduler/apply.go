@@ -10,19 +10,31 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/turn"
 )
 
-// Apply applies entries in order. It fails only if a read does, or if the log needs a later release.
+// A batch ends once it has done this much, which bounds its memory, and how long its first reply waits.
+const (
+	batchWork  = 64_000
+	batchBytes = 8 << 20
+)
+
+// Apply applies entries in order, until the batch is full: the outcome has a reply for each that was applied,
+// which the first always is. It fails only if a read does, or if the log needs a later release.
 func (c *Core) Apply(batch []Logged) (_ *Outcome, err error) {
 	defer failure(&err)
-	out := &Outcome{Replies: make([]*protocol.Reply, len(batch))}
+	out := &Outcome{Replies: make([]*protocol.Reply, 0, len(batch))}
 	c.out = out
 	c.prefetch(batch)
-	for i, logged := range batch {
+	var work int
+	for _, logged := range batch {
 		if own := logged.Entry.Own; own != nil {
 			if err := c.checkRules(own.Rules); err != nil {
 				return nil, err
 			}
 		}
-		out.Replies[i] = c.takeTurn(logged)
+		out.Replies = append(out.Replies, c.takeTurn(logged))
+		work += c.turn.Work()
+		if work >= batchWork || c.state.Fetched() >= batchBytes {
+			break
+		}
 	}
 	c.head.Edit().Now = c.turn.Now
 	out.Ready = c.queues.EndBatch()

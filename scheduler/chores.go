@@ -35,7 +35,7 @@ func (c *Core) Feeds() (_ []Feed, err error) {
 // Outbox returns the numbers of the last row that is known to be published, and of the last row.
 func (c *Core) Outbox() (published, last uint64) { return c.outbox.Span() }
 
-// Unpublished returns those of the limit rows after a row that are still in the outbox.
+// Unpublished returns those of the limit rows after a row that are still in the outbox, or if they are large, the first few.
 func (c *Core) Unpublished(after uint64, limit int) (_ []*Row, err error) {
 	defer failure(&err)
 	return c.outbox.Read(c.reader, after, limit), nil

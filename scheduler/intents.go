@@ -60,10 +60,12 @@ func (c *Core) carryOut(r *run.Run, wanted intent.Intent) {
 		s := r.Edit(it.Step)
 		r.StartChild(s, c.ids.Run(s.Ref))
 	case intent.Send:
+		c.turn.SpendBytes(len(it.Message.Data))
 		c.mailbox.Send(it.To, it.Message)
 	case intent.Announce:
 		c.outbox.Add(Effect{Kind: LifecycleEffect, Flow: r.Flow, Name: it.Event.Event, Data: protocol.MustMarshal(it.Event)})
 	case intent.Emit:
+		c.turn.SpendBytes(len(it.Data))
 		c.outbox.Add(Effect{Kind: EventEffect, Name: it.Name, ID: it.ID, Data: it.Data})
 	case intent.Answer:
 		c.memos.KeepReceipt(it.Entry, it.Request, &protocol.Reply{Error: it.Refusal})

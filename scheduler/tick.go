@@ -14,7 +14,7 @@ const (
 	outage = 2 * time.Second
 )
 
-// tick fires the timers that are due.
+// tick fires the timers that are due, as far as the budget goes. The rest stay due, and keep their order.
 func (c *Core) tick() {
 	due := c.timers.Before(c.turn.Now+1, timersPerTick)
 	var records []string
@@ -25,6 +25,10 @@ func (c *Core) tick() {
 	}
 	c.state.Prefetch(records...)
 	for _, each := range due {
+		// Runs that have yielded do not keep other timers waiting.
+		if c.turn.Overdrawn() || c.turn.Spent() && each.Kind == timer.Resume {
+			continue
+		}
 		c.timers.Remove(each)
 		late := record.Duration(c.turn.Now - each.At)
 		if each.Kind == timer.Sweep && late > outage && c.head.Get().Resumed < each.At {

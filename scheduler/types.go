@@ -67,7 +67,7 @@ type Logged struct {
 // An Outcome is the result of a batch. Commit Changes first; only then act on the rest.
 type Outcome struct {
 	Changes Changes
-	// Replies answer the entries, in order. A nil one needs no answer.
+	// Replies answer the entries that were applied, in order. A nil one needs no answer.
 	Replies []*protocol.Reply
 	// Rows are the additions to the outbox.
 	Rows []*Row

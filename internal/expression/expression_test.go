@@ -18,6 +18,7 @@ import (
 type scope map[string]any
 
 func (s scope) Value(name string) any      { return s[name] }
+func (scope) Spend(int)                    {}
 func (s scope) Member(root, id string) any { return s[root+"."+id] }
 
 func sample(t testing.TB) scope {

@@ -23,6 +23,8 @@ func (v oneValue) Value(string) any {
 	return value
 }
 
+func (oneValue) Spend(int) {}
+
 func (v oneValue) Member(string, string) any { return v.Value("") }
 
 type storingValue struct{ oneValue }

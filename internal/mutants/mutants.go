@@ -27,6 +27,14 @@ var mutants = []mutant{
 		"if write && !p.dirty {", "if write && !p.dirty && n > 1 {",
 	},
 	{
+		"a run that has yielded is never resumed", core + "run/timers.go",
+		"r.Body.Yielded = 0", "",
+	},
+	{
+		"a cached value is not charged for", core + "run/values.go",
+		"r.Turn().SpendOnce(blob, len(blob.Data))", "if blob.Decoded == nil { r.Turn().SpendBytes(len(blob.Data)) }",
+	},
+	{
 		"a finished run keeps its slot", core + "run/lifecycle.go",
 		"r.Ask(intent.LeaveSlot{})", "",
 	},

@@ -11,11 +11,14 @@ type Settings struct {
 	KeepApart bool `json:"keep_apart,omitempty"`
 	// RestoredLease is the period of a lease that a late worker gets back. With 0, it is the one that it had.
 	RestoredLease time.Duration `json:"restored_lease,omitempty"`
+	// TurnWork is the budget of one entry, in units of an expression's work. With 0, only each run's steps are limited.
+	TurnWork int `json:"turn_work,omitempty"`
 }
 
 // DefaultSettings are those of today's rules.
 func DefaultSettings() Settings {
 	return Settings{
 		KeepApart: true,
+		TurnWork:  32_000,
 	}
 }

@@ -15,6 +15,7 @@ import (
 type scope map[string]any
 
 func (s scope) Value(name string) any   { return s[name] }
+func (scope) Spend(int)                 {}
 func (scope) Member(string, string) any { return nil }
 
 var sample = scope{

@@ -48,7 +48,9 @@ func (p *program) code(in plan.Language) *plan.Expr {
 }
 
 func (p *program) eval(n node, scope language.Scope) (any, error) {
-	result, err := n.eval(&machine{scope: scope, left: language.MaxCost})
+	m := &machine{scope: scope, left: language.MaxCost}
+	result, err := n.eval(m)
+	scope.Spend(language.MaxCost - max(m.left, 0))
 	if err != nil {
 		return nil, fmt.Errorf("${%.200s}: %w", p.source, err)
 	}

@@ -17,6 +17,8 @@ type Scope interface {
 	Value(name string) any
 	// Member returns nodes.ID or errors.ID, or nil.
 	Member(root, id string) any
+	// Spend is told the work that an evaluation took, which is the same every time.
+	Spend(work int)
 }
 
 // A Program is compiled code.
@@ -38,6 +40,19 @@ func (v Values) Value(name string) any { return v[name] }
 
 // Member implements Scope.
 func (Values) Member(string, string) any { return nil }
+
+// Spend implements Scope.
+func (Values) Spend(int) {}
+
+// Charged returns a scope whose work goes to spend.
+func Charged(scope Scope, spend func(work int)) Scope { return charged{scope, spend} }
+
+type charged struct {
+	Scope
+	spend func(int)
+}
+
+func (c charged) Spend(work int) { c.spend(work) }
 
 // With returns a scope in which one name has another value.
 func With(scope Scope, name string, value any) Scope { return overlay{scope, name, value} }

@@ -45,6 +45,10 @@ func weighWhole(m *meter, args []any) (any, error) {
 	room := m.left * bytesPerUnit
 	err := jsonvalue.Weigh(args[0], &room, 0)
 	m.left = room / bytesPerUnit
+	if err != nil {
+		// How far the weighing got depends on the order of a map.
+		m.left = 0
+	}
 	if errors.Is(err, jsonvalue.ErrTooLarge) {
 		err = errTooCostly
 	}

@@ -74,7 +74,9 @@ func (p *Program) run(scope language.Scope) (any, error) {
 		return nil, err
 	}
 	if p.code != nil {
-		env[meterName] = &meter{left: language.MaxCost}
+		m := &meter{left: language.MaxCost}
+		defer func() { scope.Spend(language.MaxCost - max(m.left, 0)) }()
+		env[meterName] = m
 		return (&vm.VM{MemoryBudget: language.MaxCost}).Run(p.code, env)
 	}
 	var value any = env

@@ -36,7 +36,8 @@ type Ledger struct {
 // A Batch has been applied. Nothing of it may be let out before its commit.
 type Batch struct {
 	*scheduler.Outcome
-	Deliveries []Delivery
+	// Deliveries were applied. Rest did not fit, and begin the next batch.
+	Deliveries, Rest []Delivery
 
 	from, to store.Head
 	lastRow  uint64
@@ -47,7 +48,7 @@ type Batch struct {
 // Head is what the store holds once all that was applied is committed.
 func (l *Ledger) Head() store.Head { return l.head }
 
-// Apply applies the entries that follow the last batch.
+// Apply applies the entries that follow the last batch, or as many of them as fit in one.
 func (l *Ledger) Apply(deliveries []Delivery) (*Batch, error) {
 	entries := entriesOf(deliveries)
 	for _, logged := range entries {
@@ -62,12 +63,14 @@ func (l *Ledger) Apply(deliveries []Delivery) (*Batch, error) {
 	if err != nil {
 		return nil, err
 	}
+	rest := deliveries[len(outcome.Replies):]
+	deliveries = deliveries[:len(outcome.Replies)]
 	for i := range deliveries {
 		outcome.Replies[i] = vet(&deliveries[i], outcome.Replies[i])
 	}
 	last := deliveries[len(deliveries)-1]
 	next := store.Head{Epoch: l.head.Epoch, Position: last.Seq, Mark: last.Mark}
-	batch := &Batch{Outcome: outcome, Deliveries: deliveries, from: l.head, to: next, stored: make(chan struct{})}
+	batch := &Batch{Outcome: outcome, Deliveries: deliveries, Rest: rest, from: l.head, to: next, stored: make(chan struct{})}
 	_, batch.lastRow = l.Outbox()
 	l.head = next
 	l.last = batch
@@ -98,9 +101,12 @@ func (l *Ledger) CaughtUp() bool { return l.head.Position >= l.head.Epoch }
 
 // CatchUp applies deliveries until CaughtUp holds, and returns once they are stored.
 // It gives each batch to commit, which may return before it has called Commit.
-func (l *Ledger) CatchUp(ctx context.Context, from <-chan Delivery, commit func(context.Context, *Batch) error) error {
-	for !l.CaughtUp() {
-		deliveries, err := nextBatch(ctx, from)
+func (l *Ledger) CatchUp(ctx context.Context, from <-chan Delivery, commit func(context.Context, *Batch) error) (err error) {
+	var deliveries []Delivery
+	for !l.CaughtUp() || len(deliveries) > 0 {
+		if len(deliveries) == 0 {
+			deliveries, err = nextBatch(ctx, from)
+		}
 		if err != nil {
 			return err
 		}
@@ -108,6 +114,7 @@ func (l *Ledger) CatchUp(ctx context.Context, from <-chan Delivery, commit func(
 		if err != nil {
 			return err
 		}
+		deliveries = batch.Rest
 		if err := commit(ctx, batch); err != nil {
 			return err
 		}

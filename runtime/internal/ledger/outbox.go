@@ -9,8 +9,9 @@ import (
 const (
 	// RowsPerRead is how many rows of the outbox are handled at once.
 	RowsPerRead = 256
-	// maxWaitingRows bounds the rows in memory. Beyond it they are read back from the store.
-	maxWaitingRows = 4096
+	// These bound the rows in memory. Beyond them they are read back from the store.
+	maxWaitingRows  = 4096
+	maxWaitingBytes = 16 << 20
 )
 
 // An Outbox tracks how far a ledger's stored rows have got: their effects are sent, and their runs archived.
@@ -18,6 +19,8 @@ const (
 type Outbox struct {
 	ledger  *Ledger
 	waiting []*scheduler.Row
+	// waitingBytes counts what has been added since waiting was last empty.
+	waitingBytes int
 	// stored is the last row that has been committed.
 	stored atomic.Uint64
 	// Rows through taken have been handed on, through sent are in JetStream, and through archived have their runs archived.
@@ -38,8 +41,14 @@ func NewOutbox(l *Ledger) *Outbox {
 
 // Applied keeps a batch's rows at hand, which spares reading them back.
 func (b *Outbox) Applied(batch *Batch) {
+	if b.waiting == nil {
+		b.waitingBytes = 0
+	}
+	for _, row := range batch.Rows {
+		b.waitingBytes += row.Size()
+	}
 	b.waiting = append(b.waiting, batch.Rows...)
-	if len(b.waiting) > maxWaitingRows {
+	if len(b.waiting) > maxWaitingRows || b.waitingBytes > maxWaitingBytes {
 		b.waiting = nil
 	}
 }

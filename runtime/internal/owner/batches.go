@@ -22,9 +22,12 @@ func (o *owner) apply(ctx context.Context, deliveries []ledger.Delivery) error {
 	if err != nil {
 		return err
 	}
+	if len(batch.Rest) > 0 {
+		o.rest <- batch.Rest
+	}
 	o.review(batch)
 	o.watchStarts(batch)
-	o.clock.observe(deliveries)
+	o.clock.observe(batch.Deliveries)
 	o.outbox.Applied(batch)
 	news, err := o.newsOf(batch.Ended)
 	if err != nil {

@@ -35,16 +35,19 @@ type owner struct {
 	results   chan func() error
 	newWorker chan struct{}
 
+	// rest holds the deliveries that did not fit in the last batch.
+	rest    chan []ledger.Delivery
 	commits chan *commit
 	// committed is signalled when the outbox has new rows.
 	committed chan struct{}
 
-	held     []heldReply
-	watchers map[string][]watcher
-	clock    clock
-	outbox   outbox
-	routing  routing
-	chores   int
+	held      []heldReply
+	heldBytes int
+	watchers  map[string][]watcher
+	clock     clock
+	outbox    outbox
+	routing   routing
+	chores    int
 	// appliedAt is when the log stored the entry that was applied last.
 	appliedAt time.Time
 	wasBusy   bool
@@ -58,6 +61,7 @@ func newOwner(s *Supervisor, partition int, logger *zap.Logger) *owner {
 		link:       s.Link,
 		results:    make(chan func() error),
 		newWorker:  make(chan struct{}, 1),
+		rest:       make(chan []ledger.Delivery, 1),
 		commits:    make(chan *commit),
 		committed:  make(chan struct{}, 1),
 		watchers:   map[string][]watcher{},
@@ -144,8 +148,14 @@ func (o *owner) serve(ctx context.Context, deliveries chan ledger.Delivery, quer
 		if err := o.carryOn(ctx); err != nil {
 			return err
 		}
+		next := deliveries
+		if len(o.rest) > 0 {
+			next = nil
+		}
 		select {
-		case first := <-deliveries:
+		case rest := <-o.rest:
+			err = o.apply(ctx, rest)
+		case first := <-next:
 			err = o.apply(ctx, ledger.Gather(first, deliveries))
 		case first := <-queries:
 			err = o.answer(ctx, first, queries)

@@ -101,12 +101,13 @@ func (c *messageCounts) read(l *ledger.Ledger) error {
 	for to, sent := range c.sent {
 		c.unsent[to] = sent + 1
 	}
-	for after, last := l.Outbox(); after < last; after += ledger.RowsPerRead {
+	for after, last := l.Outbox(); after < last; {
 		rows, err := l.Unpublished(after, ledger.RowsPerRead)
 		if err != nil {
 			return err
 		}
 		for _, row := range rows {
+			after = row.Number
 			for _, effect := range row.Effects {
 				if effect.Kind != scheduler.MailEffect {
 					continue

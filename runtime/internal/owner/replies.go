@@ -14,12 +14,25 @@ import (
 
 // All that this file sends may be lost: whoever waits for it asks again.
 
-// maxHeld bounds the replies that wait for a catch-up to end.
-const maxHeld = 1024
+// Bounds of the replies that wait for a catch-up to end.
+const (
+	maxHeld      = 1024
+	maxHeldBytes = 8 << 20
+)
 
 type heldReply struct {
 	inbox string
 	reply *protocol.Reply
+}
+
+// size counts the parameters of tasks, which are all that makes a reply large.
+func (h heldReply) size() (size int) {
+	if h.reply.Exchange != nil {
+		for i := range h.reply.Exchange.Tasks {
+			size += len(h.reply.Exchange.Tasks[i].With)
+		}
+	}
+	return size
 }
 
 func (o *owner) respond(inbox string, message any) {
@@ -44,10 +57,16 @@ func (o *owner) review(batch *ledger.Batch) {
 func (o *owner) hold(batch *ledger.Batch) {
 	for i, reply := range batch.Replies {
 		if inbox := batch.Deliveries[i].Entry.Reply; inbox != "" && reply != nil {
-			o.held = append(o.held, heldReply{inbox, reply})
+			held := heldReply{inbox, reply}
+			o.held = append(o.held, held)
+			o.heldBytes += held.size()
 		}
 	}
-	o.held = o.held[max(len(o.held)-maxHeld, 0):]
+	for len(o.held) > maxHeld || o.heldBytes > maxHeldBytes {
+		o.heldBytes -= o.held[0].size()
+		o.held[0] = heldReply{}
+		o.held = o.held[1:]
+	}
 }
 
 func (o *owner) releaseHeld() {

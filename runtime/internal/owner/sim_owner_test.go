@@ -36,7 +36,7 @@ type simOwner struct {
 }
 
 func (w *world) takeOver(p *simPartition) {
-	l := must(ledger.TakeOver(background, p.number, p.log, p.store, protocol.Own{Settings: protocol.DefaultSettings()}))
+	l := must(ledger.TakeOver(background, p.number, p.log, p.store, protocol.Own{Settings: w.settings}))
 	p.epoch = l.Head().Epoch
 	p.owners = append(p.owners[max(len(p.owners)-1, 0):], &simOwner{world: w, partition: p, ledger: l})
 }

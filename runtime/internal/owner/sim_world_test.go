@@ -38,8 +38,9 @@ type world struct {
 	random *rand.Rand
 	now    time.Time
 	// stormy turns the faults on.
-	stormy  bool
-	planted plantedFault
+	stormy   bool
+	planted  plantedFault
+	settings protocol.Settings
 
 	partitions map[int]*simPartition
 	used       []*simPartition
@@ -82,6 +83,11 @@ func newWorld(seed uint64, planted plantedFault) *world {
 		streams: map[string]*simStream{"": {}, "ORDERS": {}, "RETURNS": {}},
 	}
 	w.now = pick(w, []time.Time{springForward, fallBack}).Add(-pick(w, []time.Duration{time.Second, 20 * time.Second}))
+	w.settings = protocol.DefaultSettings()
+	// In one seed of three, runs yield every few steps.
+	if seed%3 == 0 {
+		w.settings.TurnWork = []int{1, 40, 130}[seed/3%3]
+	}
 	return w
 }
 

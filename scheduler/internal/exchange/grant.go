@@ -92,6 +92,7 @@ func (g *grant) again(attempts []record.Place) {
 func (g *grant) add(r *run.Run, s *run.Step, queue string) *wire.Task {
 	attempt, task := record.Place{Run: r.ID, Step: s.Index, N: s.Attempt}, r.Task(s)
 	task.Token = g.ids.Token(attempt)
+	r.Turn().SpendBytes(len(task.With))
 	g.answer.Tasks = append(g.answer.Tasks, task)
 	g.attempts = append(g.attempts, attempt)
 	g.bytes += len(task.With)

@@ -56,25 +56,3 @@ func (o *Outbox) Span() (published, last uint64) {
 	counters := o.counters.Get()
 	return counters.Published, counters.Rows
 }
-
-// Read returns those of the limit rows after a row that are still in the outbox. It passes the cache by.
-func (o *Outbox) Read(store state.Reader, after uint64, limit int) (rows []*Row) {
-	counters := o.counters.Get()
-	first, last := max(after, counters.Published)+1, min(after+uint64(limit), counters.Rows)
-	var keys []string
-	for n := first; n <= last; n++ {
-		keys = append(keys, rowKey(n))
-	}
-	if keys == nil {
-		return nil
-	}
-	for i, raw := range state.Must(store.Get(keys)) {
-		row := state.Decode[Row](keys[i], raw)
-		row.Number = first + uint64(i)
-		if row.Number <= counters.Delivered {
-			row.Effects = nil
-		}
-		rows = append(rows, row)
-	}
-	return rows
-}

@@ -59,6 +59,8 @@ type Body struct {
 	Largest int `msg:"lg,omitempty"`
 	// Agenda lists the steps that are ready to begin.
 	Agenda []int `msg:"ag,omitempty"`
+	// Yielded is when the run gave way to others. It begins no step until its timer of that time fires.
+	Yielded int64 `msg:"y,omitempty"`
 
 	// Sweep is when the leases are next looked at.
 	Sweep    int64 `msg:"sw,omitempty"`

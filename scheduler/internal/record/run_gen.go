@@ -63,8 +63,8 @@ func (z *Blob) Msgsize() (s int) {
 func (z *Body) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(26)
-	var zb0001Mask uint32 /* 26 bits */
+	zb0001Len := uint32(27)
+	var zb0001Mask uint32 /* 27 bits */
 	_ = zb0001Mask
 	if z.Input == nil {
 		zb0001Len--
@@ -98,61 +98,65 @@ func (z *Body) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x400
 	}
-	if z.Sweep == 0 {
+	if z.Yielded == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x800
 	}
-	if z.Deadline == 0 {
+	if z.Sweep == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x1000
 	}
-	if z.Left == 0 {
+	if z.Deadline == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x2000
 	}
-	if z.Undoing == 0 {
+	if z.Left == 0 {
 		zb0001Len--
-		zb0001Mask |= 0x8000
+		zb0001Mask |= 0x4000
 	}
-	if z.Redo == false {
+	if z.Undoing == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x10000
 	}
-	if z.Reopened == false {
+	if z.Redo == false {
 		zb0001Len--
 		zb0001Mask |= 0x20000
 	}
-	if z.Code == "" {
+	if z.Reopened == false {
 		zb0001Len--
 		zb0001Mask |= 0x40000
 	}
-	if z.ParentStep == 0 {
+	if z.Code == "" {
 		zb0001Len--
 		zb0001Mask |= 0x80000
 	}
-	if z.Group == "" {
+	if z.ParentStep == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x100000
 	}
-	if z.Slot == "" {
+	if z.Group == "" {
 		zb0001Len--
 		zb0001Mask |= 0x200000
 	}
-	if z.Gather == "" {
+	if z.Slot == "" {
 		zb0001Len--
 		zb0001Mask |= 0x400000
 	}
-	if z.Since == 0 {
+	if z.Gather == "" {
 		zb0001Len--
 		zb0001Mask |= 0x800000
 	}
-	if z.Cause == 0 {
+	if z.Since == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x1000000
 	}
-	if z.Signals == nil {
+	if z.Cause == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x2000000
+	}
+	if z.Signals == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -216,16 +220,21 @@ func (z *Body) MarshalMsg(b []byte) (o []byte, err error) {
 			}
 		}
 		if (zb0001Mask & 0x800) == 0 { // if not omitted
+			// string "y"
+			o = append(o, 0xa1, 0x79)
+			o = msgp.AppendInt64(o, z.Yielded)
+		}
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
 			// string "sw"
 			o = append(o, 0xa2, 0x73, 0x77)
 			o = msgp.AppendInt64(o, z.Sweep)
 		}
-		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
 			// string "dl"
 			o = append(o, 0xa2, 0x64, 0x6c)
 			o = msgp.AppendInt64(o, z.Deadline)
 		}
-		if (zb0001Mask & 0x2000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000) == 0 { // if not omitted
 			// string "lf"
 			o = append(o, 0xa2, 0x6c, 0x66)
 			o = msgp.AppendInt64(o, z.Left)
@@ -233,57 +242,57 @@ func (z *Body) MarshalMsg(b []byte) (o []byte, err error) {
 		// string "cl"
 		o = append(o, 0xa2, 0x63, 0x6c)
 		o = msgp.AppendString(o, string(z.Closing))
-		if (zb0001Mask & 0x8000) == 0 { // if not omitted
+		if (zb0001Mask & 0x10000) == 0 { // if not omitted
 			// string "un"
 			o = append(o, 0xa2, 0x75, 0x6e)
 			o = msgp.AppendInt(o, z.Undoing)
 		}
-		if (zb0001Mask & 0x10000) == 0 { // if not omitted
+		if (zb0001Mask & 0x20000) == 0 { // if not omitted
 			// string "rd"
 			o = append(o, 0xa2, 0x72, 0x64)
 			o = msgp.AppendBool(o, z.Redo)
 		}
-		if (zb0001Mask & 0x20000) == 0 { // if not omitted
+		if (zb0001Mask & 0x40000) == 0 { // if not omitted
 			// string "ro"
 			o = append(o, 0xa2, 0x72, 0x6f)
 			o = msgp.AppendBool(o, z.Reopened)
 		}
-		if (zb0001Mask & 0x40000) == 0 { // if not omitted
+		if (zb0001Mask & 0x80000) == 0 { // if not omitted
 			// string "cd"
 			o = append(o, 0xa2, 0x63, 0x64)
 			o = msgp.AppendString(o, z.Code)
 		}
-		if (zb0001Mask & 0x80000) == 0 { // if not omitted
+		if (zb0001Mask & 0x100000) == 0 { // if not omitted
 			// string "ps"
 			o = append(o, 0xa2, 0x70, 0x73)
 			o = msgp.AppendInt(o, z.ParentStep)
 		}
-		if (zb0001Mask & 0x100000) == 0 { // if not omitted
+		if (zb0001Mask & 0x200000) == 0 { // if not omitted
 			// string "sl"
 			o = append(o, 0xa2, 0x73, 0x6c)
 			o = msgp.AppendString(o, z.Group)
 		}
-		if (zb0001Mask & 0x200000) == 0 { // if not omitted
+		if (zb0001Mask & 0x400000) == 0 { // if not omitted
 			// string "se"
 			o = append(o, 0xa2, 0x73, 0x65)
 			o = msgp.AppendString(o, z.Slot)
 		}
-		if (zb0001Mask & 0x400000) == 0 { // if not omitted
+		if (zb0001Mask & 0x800000) == 0 { // if not omitted
 			// string "ga"
 			o = append(o, 0xa2, 0x67, 0x61)
 			o = msgp.AppendString(o, z.Gather)
 		}
-		if (zb0001Mask & 0x800000) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
 			// string "si"
 			o = append(o, 0xa2, 0x73, 0x69)
 			o = msgp.AppendInt64(o, z.Since)
 		}
-		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000000) == 0 { // if not omitted
 			// string "ca"
 			o = append(o, 0xa2, 0x63, 0x61)
 			o = msgp.AppendUint64(o, z.Cause)
 		}
-		if (zb0001Mask & 0x2000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000000) == 0 { // if not omitted
 			// string "sg"
 			o = append(o, 0xa2, 0x73, 0x67)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Signals)))
@@ -409,6 +418,12 @@ func (z *Body) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Agenda", za0001)
 					return
 				}
+			}
+		case "y":
+			z.Yielded, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Yielded")
+				return
 			}
 		case "sw":
 			z.Sweep, bts, err = msgp.ReadInt64Bytes(bts)
@@ -564,7 +579,7 @@ func (z *Body) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Body) Msgsize() (s int) {
-	s = 3 + 2 + msgp.BytesPrefixSize + len([]byte(z.Input)) + 2 + msgp.BytesPrefixSize + len([]byte(z.Output)) + 2 + msgp.BytesPrefixSize + len([]byte(z.Vars)) + 3 + msgp.StringPrefixSize + len(z.Trace) + 2 + msgp.Int64Size + 2 + z.Head.Msgsize() + 2 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.ArrayHeaderSize + (len(z.Agenda) * (msgp.IntSize)) + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(string(z.Closing)) + 3 + msgp.IntSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.Code) + 3 + msgp.IntSize + 3 + msgp.StringPrefixSize + len(z.Group) + 3 + msgp.StringPrefixSize + len(z.Slot) + 3 + msgp.StringPrefixSize + len(z.Gather) + 3 + msgp.Int64Size + 3 + msgp.Uint64Size + 3 + msgp.ArrayHeaderSize
+	s = 3 + 2 + msgp.BytesPrefixSize + len([]byte(z.Input)) + 2 + msgp.BytesPrefixSize + len([]byte(z.Output)) + 2 + msgp.BytesPrefixSize + len([]byte(z.Vars)) + 3 + msgp.StringPrefixSize + len(z.Trace) + 2 + msgp.Int64Size + 2 + z.Head.Msgsize() + 2 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.ArrayHeaderSize + (len(z.Agenda) * (msgp.IntSize)) + 2 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(string(z.Closing)) + 3 + msgp.IntSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.Code) + 3 + msgp.IntSize + 3 + msgp.StringPrefixSize + len(z.Group) + 3 + msgp.StringPrefixSize + len(z.Slot) + 3 + msgp.StringPrefixSize + len(z.Gather) + 3 + msgp.Int64Size + 3 + msgp.Uint64Size + 3 + msgp.ArrayHeaderSize
 	for za0002 := range z.Signals {
 		s += 1 + 2 + msgp.StringPrefixSize + len(z.Signals[za0002].Name) + 2 + msgp.BytesPrefixSize + len([]byte(z.Signals[za0002].Data))
 	}

@@ -36,6 +36,7 @@ func (sc scope) Value(name string) any {
 	r := sc.r
 	switch name {
 	case "input":
+		r.chargeDecoding(r.Body.Input)
 		if r.input == nil {
 			r.input = r.Decoded(r.Body.Input)
 		}
@@ -49,6 +50,8 @@ func (sc scope) Value(name string) any {
 	}
 	return r.form.Value(r, sc.s, name)
 }
+
+func (sc scope) Spend(work int) { sc.r.Turn().Spend(work) }
 
 func (sc scope) ofItem(name string) any {
 	r, s := sc.r, sc.r.Subject(sc.s)

@@ -120,7 +120,7 @@ func (r *Run) Reopen() {
 
 // CanAdvance reports whether the run has anything to do without waiting.
 func (r *Run) CanAdvance() bool {
-	return r.Status == wire.Running && (r.HasReadySteps() || r.Peek(0).Frame.Open == 0)
+	return r.Status == wire.Running && r.Body.Yielded == 0 && (r.HasReadySteps() || r.Peek(0).Frame.Open == 0)
 }
 
 // HasReadySteps reports whether the agenda has any.
@@ -224,6 +224,7 @@ func (r *Run) finish(status wire.Status) {
 	r.Ended = r.Stamp()
 	r.SetDeadline(0)
 	r.moveTimer(&body.Sweep, 0, timer.Sweep, 0)
+	r.moveTimer(&body.Yielded, 0, timer.Resume, 0)
 	if r.IsOver() {
 		body.Signals = nil
 	}

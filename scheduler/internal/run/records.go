@@ -102,6 +102,7 @@ func (r *Run) lastPage() int { return max(r.Body.Steps-1, 0) / pageSize }
 func (r *Run) allocate(count int) int {
 	base, had := r.Body.Steps, r.lastPage()
 	r.Body.Steps += count
+	r.Turn().Spend(count)
 	for n := had + 1; n <= r.lastPage(); n++ {
 		r.env.state.Create(r.key(pagePrefix, n), &record.Page{})
 	}

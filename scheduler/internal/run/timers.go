@@ -79,6 +79,16 @@ func (r *Run) startDeadline() {
 	}
 }
 
+// Yield puts the run at the end of the line of those that wait for a turn, which is that of their timers.
+func (r *Run) Yield() {
+	if r.Turn().TurnWork == 0 {
+		// Without a budget there is no line: any entry that changes the run also advances it.
+		r.Ask(intent.SetTimer{Kind: timer.Resume, To: r.Now()})
+		return
+	}
+	r.moveTimer(&r.Body.Yielded, r.Now(), timer.Resume, 0)
+}
+
 // Fire acts on one of the run's timers if that still stands, since an earlier one of the same tick may have moved it.
 // The latest outage ended at resumed.
 func (r *Run) Fire(due timer.Timer, resumed int64) {
@@ -88,6 +98,8 @@ func (r *Run) Fire(due timer.Timer, resumed int64) {
 		r.Abort(wire.Failed, fmt.Sprintf("the run timed out after %v", r.Plan.Timeout))
 	case due.Kind == timer.Sweep && r.Body.Sweep == due.At:
 		r.sweep(resumed)
+	case due.Kind == timer.Resume && r.Body.Yielded == due.At:
+		r.Body.Yielded = 0
 	case due.Kind == timer.Step:
 		_, index := key.ParseStep(due.Subject)
 		r.fireStep(r.Edit(index), due.At)

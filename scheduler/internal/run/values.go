@@ -33,6 +33,7 @@ func hasTag(value record.Value, tag byte) bool { return len(value) > 0 && value[
 
 // Keep stores JSON with the run. A value that is not small is written once, and not with each change of its page.
 func (r *Run) Keep(data []byte) record.Value {
+	r.Turn().SpendBytes(len(data))
 	if jsonvalue.IsNull(data) {
 		return nil
 	}
@@ -67,6 +68,7 @@ func (r *Run) keepLike(other record.Value, data []byte) record.Value {
 	}
 	head := binary.AppendUvarint([]byte{deltaTag}, uint64(n))
 	if difference, alike := delta.Make(head, r.bytes(blobValue(n)), data, len(data)/2); alike {
+		r.Turn().SpendBytes(len(data))
 		return r.Keep(difference)
 	}
 	return r.Keep(data)
@@ -84,6 +86,7 @@ func (r *Run) overwrite(earlier record.Value, data []byte) record.Value {
 		return r.Keep(data)
 	}
 	r.Body.Largest = max(r.Body.Largest, len(data))
+	r.Turn().SpendBytes(len(data))
 	r.env.state.Put(r.key(blobPrefix, n), &record.Blob{Data: data})
 	return earlier
 }
@@ -136,10 +139,18 @@ func (r *Run) Decoded(value record.Value) any {
 	if blob == nil {
 		return jsonvalue.MustDecode(r.JSON(value))
 	}
+	r.chargeDecoding(value)
 	if blob.Decoded == nil {
 		blob.Decoded = jsonvalue.MustDecode(r.JSON(value))
 	}
 	return blob.Decoded
+}
+
+// chargeDecoding is called wherever a decoded value is handed out, whether or not it was cached.
+func (r *Run) chargeDecoding(value record.Value) {
+	if blob := r.blob(value); blob != nil {
+		r.Turn().SpendOnce(blob, len(blob.Data))
+	}
 }
 
 // Object is Decoded, with nil for what is no object.

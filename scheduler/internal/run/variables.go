@@ -16,6 +16,8 @@ func (r *Run) amendments() record.Value { return Locals(r.Peek(0)) }
 
 // Variables returns the run's variables, or nil if it has none.
 func (r *Run) Variables() map[string]any {
+	r.chargeDecoding(r.Body.Vars)
+	r.chargeDecoding(r.amendments())
 	if r.vars == nil {
 		r.vars = r.Object(r.Body.Vars)
 		if r.amendments() != nil {

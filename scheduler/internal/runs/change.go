@@ -6,12 +6,8 @@ import (
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler/internal/record"
 	"github.com/braidflow/braid/scheduler/internal/run"
-	"github.com/braidflow/braid/scheduler/internal/timer"
 	"github.com/braidflow/braid/scheduler/internal/turn"
 )
-
-// stepsPerTurn is a run's budget: how many steps it may begin before others have their turn.
-const stepsPerTurn = 20_000
 
 // Change lets work change a run, and then carries out the run's intents. A fault in the rules fails that run alone.
 func (t *Table) Change(r *run.Run, work func()) { _ = t.isolate(r, work) }
@@ -56,7 +52,7 @@ func (t *Table) drain(r *run.Run) {
 // Wake has a run advanced by the next Settle.
 func (t *Table) Wake(r *run.Run) { t.awake = append(t.awake, r) }
 
-// Settle lets every run that was changed go as far as it can.
+// Settle lets every run that was changed go as far as it can, or as the turn's budget allows.
 func (t *Table) Settle() {
 	for i := 0; i < len(t.awake); i++ {
 		r := t.awake[i]
@@ -68,9 +64,10 @@ func (t *Table) Settle() {
 }
 
 func (t *Table) advance(r *run.Run) {
-	for budget := stepsPerTurn; r.CanAdvance(); budget-- {
-		if budget <= 0 && r.HasReadySteps() {
-			t.timers.Add(timer.Timer{At: t.turn.Now, Kind: timer.Resume, Subject: r.ID})
+	share := t.turn.Share()
+	for r.CanAdvance() {
+		if !share.TakeStep(r.HasReadySteps()) {
+			r.Yield()
 			return
 		}
 		r.Advance()

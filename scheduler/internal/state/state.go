@@ -86,8 +86,9 @@ type State struct {
 	index          btree.Map[string, bool]
 	// scanned has what the store's index has answered since the last batch, by ranges without a limit.
 	scanned map[Range]scanned
-	// batch counts the flushes.
-	batch uint64
+	// batch counts the flushes, and fetched the bytes that were read since the last.
+	batch   uint64
+	fetched int
 }
 
 // New returns a State that caches up to about twice budget bytes between batches.
@@ -133,8 +134,12 @@ func (s *State) Prefetch(keys ...string) {
 		loaded := s.hot[missing[i]]
 		loaded.raw, loaded.unstored = raw, raw == nil
 		s.weigh(loaded, len(raw))
+		s.fetched += len(raw)
 	}
 }
+
+// Fetched counts the bytes that the batch has read from the store, all of which it still holds.
+func (s *State) Fetched() int { return s.fetched }
 
 // Get returns the record under a key, or nil. Whoever changes it calls Put.
 func Get[T any, P Pointer[T]](s *State, key string) P {
@@ -251,6 +256,7 @@ func (s *State) Flush() (changes Changes) {
 	s.dirty = s.dirty[:0]
 	s.flushIndex(&changes)
 	s.batch++
+	s.fetched = 0
 	if s.weight > s.budget {
 		s.hot, s.cold, s.weight = map[string]*cached{}, s.hot, 0
 	}

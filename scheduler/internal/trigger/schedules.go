@@ -68,7 +68,7 @@ func (t *Triggers) FireCron(due timer.Timer) {
 	}
 	trigger, table := flow.Triggers[index], state.Edit[timetable](t.State, timetableKey(id))
 	t.Timers.Move(&table.Next[index], nextTime(trigger, table.Since, t.Turn.Now), timer.Cron, due.Subject)
-	if _, err := t.fire(&firing{flow, version, trigger, "", event, map[string]any{}}); err != nil {
+	if _, err := t.fire(&firing{flow, version, trigger, "", event, map[string]any{}, t.Turn}); err != nil {
 		t.Refusals.Add(id, event.Name, nil, err)
 	}
 }

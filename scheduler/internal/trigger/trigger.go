@@ -42,11 +42,12 @@ type firing struct {
 	pattern string
 	event   *protocol.Event
 	data    any
+	turn    *turn.Turn
 }
 
 func (f *firing) scope() expression.Scope {
 	about := map[string]any{"name": f.event.Name, "id": f.event.ID, "time": f.event.Time.UTC().Format(time.RFC3339Nano)}
-	return language.Values{"event": f.data, "trigger": about}
+	return language.Charged(language.Values{"event": f.data, "trigger": about}, f.turn.Spend)
 }
 
 // Deliver starts a flow once with an event: through the first trigger that takes it.
@@ -63,7 +64,7 @@ func (t *Triggers) Deliver(d *route.Delivery, data any) error {
 			if trigger.Stream != d.Stream || !names.EventMatches(pattern, d.Event.Name) {
 				continue
 			}
-			if taken, err := t.fire(&firing{flow, d.Version, trigger, pattern, d.Event, data}); taken || err != nil {
+			if taken, err := t.fire(&firing{flow, d.Version, trigger, pattern, d.Event, data, t.Turn}); taken || err != nil {
 				return err
 			}
 		}

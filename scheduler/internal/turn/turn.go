@@ -12,7 +12,7 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/state"
 )
 
-// A Turn is the applying of one entry. Only the core writes it.
+// A Turn is the applying of one entry. Only the core writes its fields.
 type Turn struct {
 	Seq uint64
 	// Now is the entry's time, in microseconds since 1970. It never goes back.
@@ -22,6 +22,9 @@ type Turn struct {
 	ID, Request string
 	// Settings are those that the latest owner logged.
 	protocol.Settings
+
+	work    int
+	decoded map[any]bool
 }
 
 // Time is Now as a time.
