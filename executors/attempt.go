@@ -12,6 +12,8 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"go.uber.org/zap"
 
+	"github.com/braidflow/braid/executors/internal/room"
+	"github.com/braidflow/braid/internal/claim"
 	"github.com/braidflow/braid/internal/secrets"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -30,6 +32,8 @@ type attempt struct {
 	task      *Task
 	token     string
 	pool      *pool
+	slots     claim.Hold
+	memory    room.Hold
 	partition int
 	granted   time.Time
 	renewed   time.Time
@@ -69,6 +73,9 @@ func (w *Worker) loggerFor(a *attempt) *zap.Logger {
 
 func (a *attempt) execute() ([]byte, error) {
 	ctx := a.startSpan(context.WithValue(a.ctx, taskKey{}, a.task))
+	if err := a.memory.Wait(ctx); err != nil {
+		return nil, err
+	}
 	used := a.task.Secrets
 	switch err := secrets.Fill(a.task); {
 	case errors.Is(err, secrets.ErrMissing):
@@ -82,7 +89,7 @@ func (a *attempt) execute() ([]byte, error) {
 		ctx, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
-	result, err := a.pool.executor.Execute(ctx, a.task)
+	result, err := a.pool.executor.Execute(room.With(ctx, &a.memory), a.task)
 	switch {
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return nil, fmt.Errorf("timed out after %v", timeout)
@@ -130,23 +137,27 @@ func (a *attempt) report(output []byte, err error) wire.Report {
 	return report
 }
 
-func (w *Worker) finish(a *attempt, report *wire.Report) {
-	a.endSpan(report)
-	if report.Error != "" {
-		w.loggerFor(a).Info("an attempt failed", zap.String("error", report.Error))
+func (w *Worker) finish(a *attempt, result *wire.Report) {
+	a.endSpan(result)
+	if result.Error != "" {
+		w.loggerFor(a).Info("an attempt failed", zap.String("error", result.Error))
 	}
 	// The failure of a revoked attempt is no news, and its token may have been granted again.
-	stale := report.Error != "" && errors.Is(context.Cause(a.ctx), errRevoked)
+	stale := result.Error != "" && errors.Is(context.Cause(a.ctx), errRevoked)
 	w.update(func() {
 		a.cancel(nil)
-		a.pool.Busy--
-		if w.running[a.token] != a {
+		a.pool.slots.Free(a.slots)
+		a.task = nil // the attempts of an exchange stay in memory together
+		current := w.running[a.token] == a
+		if current {
+			delete(w.running, a.token)
+		}
+		if stale || !current {
+			a.memory.Set(0)
 			return
 		}
-		delete(w.running, a.token)
-		if !stale {
-			part := &w.partitions[a.partition]
-			part.reports = append(part.reports, *report)
-		}
+		a.memory.Set(len(result.Output))
+		part := &w.partitions[a.partition]
+		part.reports = append(part.reports, report{Report: *result, memory: &a.memory})
 	})
 }

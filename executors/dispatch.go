@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/braidflow/braid/executors/internal/room"
+	"github.com/braidflow/braid/internal/claim"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -19,9 +21,20 @@ const (
 
 // A partition holds what the worker has yet to tell it.
 type partition struct {
-	reports []wire.Report
+	reports []report
 	renew   []string
 	lanes   [lanesPerPartition]lane
+}
+
+// A report waits for an exchange. Its output holds room until the exchange is answered.
+type report struct {
+	wire.Report
+	memory *room.Hold
+}
+
+func (r *report) size() int {
+	const overhead = 100
+	return overhead + len(r.Output) + len(r.Error)
 }
 
 // A lane carries one exchange at a time. Each has the next number, so the scheduler can tell a repeat.
@@ -30,14 +43,15 @@ type lane struct {
 	// sent is zero while the lane is free.
 	sent     time.Time
 	reserved reservation
+	memory   []*room.Hold
 }
 
 // A reservation has the slots that one exchange asks of each pool.
-type reservation map[*pool]int
+type reservation map[*pool]claim.Bid
 
 func (r reservation) release() {
-	for p, slots := range r {
-		p.reserved -= slots
+	for p, bid := range r {
+		p.slots.Withdraw(bid)
 	}
 	clear(r)
 }
@@ -47,19 +61,27 @@ func (p *partition) freeLane() int {
 	return slices.IndexFunc(p.lanes[:], func(l lane) bool { return l.sent.IsZero() })
 }
 
-// takeReports removes the reports that go in the next exchange.
-func (p *partition) takeReports() []wire.Report {
-	const overhead = 100
-	var count, size int
-	for ; count < len(p.reports); count++ {
-		report := &p.reports[count]
-		size += overhead + len(report.Output) + len(report.Error)
-		if size > maxReportBytes && count > 0 {
-			break
+// takeReports removes the reports that go in a lane's exchange: the oldest, and all that fit beside it.
+// Small ones thus pass large ones.
+func (p *partition) takeReports(l *lane) []wire.Report {
+	const leftBesideLargest = 64 << 10
+	taken := make([]wire.Report, 0, len(p.reports))
+	left := maxReportBytes
+	p.reports = slices.DeleteFunc(p.reports, func(r report) bool {
+		switch {
+		case len(taken) == 0:
+			left = max(left-r.size(), leftBesideLargest)
+		case r.size() > left:
+			return false
+		default:
+			left -= r.size()
 		}
-	}
-	taken := p.reports[:count]
-	p.reports = append(make([]wire.Report, 0, count), p.reports[count:]...)
+		taken = append(taken, r.Report)
+		if r.memory != nil {
+			l.memory = append(l.memory, r.memory)
+		}
+		return true
+	})
 	return taken
 }
 
@@ -76,7 +98,7 @@ func (w *Worker) dispatch(ctx, tasks context.Context) {
 		}
 		l := &part.lanes[free]
 		*l = lane{number: l.number + 1, sent: time.Now(), reserved: reserved}
-		entry := &protocol.Entry{ID: fmt.Sprintf("%s/%d", w.id, free), N: l.number, Exchange: w.compose(part, reserved)}
+		entry := &protocol.Entry{ID: fmt.Sprintf("%s/%d", w.id, free), N: l.number, Exchange: w.compose(part, l)}
 		go w.exchange(ctx, tasks, n, l, entry)
 	}
 }
@@ -86,38 +108,30 @@ func (w *Worker) reserve() (reserved [protocol.Partitions]reservation) {
 	if w.draining {
 		return reserved
 	}
+	canAsk := func(n int) bool { return w.partitions[n].freeLane() >= 0 }
+	hasReports := func(n int) bool { return len(w.partitions[n].reports) > 0 }
 	for _, p := range w.pools {
-		shares := p.backlog.Share(p.free(), func(n int) bool { return w.worthClaiming(p, n) })
-		for n, slots := range shares {
-			if slots == 0 {
+		for n, bid := range p.slots.Reserve(canAsk, hasReports) {
+			if bid == (claim.Bid{}) {
 				continue
 			}
 			if reserved[n] == nil {
 				reserved[n] = reservation{}
 			}
-			reserved[n][p] = slots
-			p.reserved += slots
-			// The answer will say what is left. Until then, the partition is not asked again.
-			p.backlog.Clear(n, p.backlog.Version(n))
+			reserved[n][p] = bid
 		}
 	}
 	return reserved
 }
 
-func (w *Worker) worthClaiming(p *pool, n int) bool {
-	part := &w.partitions[n]
-	// A report may make a successor ready, which the same exchange can then claim.
-	mayFollow := len(part.reports) > 0 && p.backlog.Version(n) > 0
-	return (p.backlog.Waiting(n) || mayFollow) && part.freeLane() >= 0
-}
-
-func (w *Worker) compose(part *partition, reserved reservation) *protocol.Exchange {
-	exchange := &protocol.Exchange{Worker: w.id, Reports: part.takeReports(), Renew: part.renew}
+func (w *Worker) compose(part *partition, l *lane) *protocol.Exchange {
+	exchange := &protocol.Exchange{Worker: w.id, Reports: part.takeReports(l), Renew: part.renew}
 	part.renew = nil
 	for _, p := range w.pools {
-		if slots := reserved[p]; slots > 0 {
-			claim := protocol.Claim{Type: p.Type, Refs: p.Refs, Max: slots, LeaseMS: w.config.Lease.Milliseconds()}
-			exchange.Claims = append(exchange.Claims, claim)
+		if bid, ok := l.reserved[p]; ok {
+			wanted := protocol.Claim{Type: p.Type, Refs: p.Refs, LeaseMS: w.config.Lease.Milliseconds()}
+			p.slots.Limit(&wanted, bid)
+			exchange.Claims = append(exchange.Claims, wanted)
 		}
 	}
 	return exchange
@@ -133,5 +147,5 @@ func (w *Worker) idle() bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(w.pools, func(p *pool) bool { return p.Busy > 0 })
+	return !slices.ContainsFunc(w.pools, func(p *pool) bool { return p.slots.Tasks() > 0 })
 }

@@ -7,6 +7,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/braidflow/braid/executors/internal/room"
 	"github.com/braidflow/braid/internal/backoff"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
@@ -20,12 +21,16 @@ func (w *Worker) exchange(ctx, tasks context.Context, n int, l *lane, entry *pro
 	}
 	var admitted []*attempt
 	w.update(func() {
-		l.reserved.release()
 		if err == nil && reply.Exchange != nil {
 			w.cancelRefused(reply.Exchange.Refused, l.sent)
-			w.noteBacklog(n, reply.Exchange)
-			admitted = w.admit(tasks, n, reply.Exchange.Tasks)
+			w.noteBacklog(n, l.reserved, reply.Exchange)
+			admitted = w.admit(tasks, n, l.reserved, reply.Exchange)
 		}
+		l.reserved.release()
+		for _, memory := range l.memory {
+			memory.Set(0)
+		}
+		l.memory = nil
 		l.sent = time.Time{}
 	})
 	for _, a := range admitted {
@@ -48,23 +53,24 @@ func (w *Worker) send(ctx context.Context, n int, entry *protocol.Entry) (*proto
 	}
 }
 
-func (w *Worker) noteBacklog(n int, answer *protocol.Exchanged) {
+func (w *Worker) noteBacklog(n int, reserved reservation, answer *protocol.Exchanged) {
 	for _, p := range w.pools {
 		if priority, left := answer.Backlog[p.Type]; left {
-			p.backlog.Note(n, priority)
+			p.slots.NoteLeft(reserved[p], n, priority)
 		}
 	}
 }
 
 // admit gives granted tasks their slots, and hands back those that get none.
-func (w *Worker) admit(ctx context.Context, n int, granted []Task) []*attempt {
+func (w *Worker) admit(ctx context.Context, n int, reserved reservation, answer *protocol.Exchanged) []*attempt {
 	part := &w.partitions[n]
 	now := time.Now()
 	// One allocation holds all the attempts of an exchange.
-	attempts := make([]attempt, len(granted))
-	admitted := make([]*attempt, 0, len(granted))
-	for i := range granted {
-		task := &granted[i]
+	attempts := make([]attempt, len(answer.Tasks))
+	admitted := make([]*attempt, 0, len(answer.Tasks))
+	for i := range answer.Tasks {
+		// A copy, or one slow task would keep the parameters of all in memory.
+		task := new(answer.Tasks[i])
 		if held := w.running[task.Token]; held != nil && held.ctx.Err() == nil {
 			held.granted = now
 			held.renewed = now
@@ -76,14 +82,15 @@ func (w *Worker) admit(ctx context.Context, n int, granted []Task) []*attempt {
 		p := w.poolFor(task)
 		if p == nil || w.draining {
 			delete(w.running, task.Token)
-			part.reports = append(part.reports, wire.Report{Token: task.Token, Unstarted: true})
+			part.reports = append(part.reports, report{Report: wire.Report{Token: task.Token, Unstarted: true}})
 			continue
 		}
 		a := &attempts[i]
 		*a = attempt{task: task, token: task.Token, pool: p, partition: n, granted: now, renewed: now}
 		a.ctx, a.cancel = context.WithCancelCause(ctx)
 		w.running[task.Token] = a
-		p.Busy++
+		a.slots = p.slots.Take(reserved[p], answer.Queue(i), task)
+		a.memory = w.results.Hold(room.Node{Flow: task.Flow, ID: task.Node})
 		admitted = append(admitted, a)
 	}
 	return admitted

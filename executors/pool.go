@@ -13,17 +13,18 @@ import (
 type pool struct {
 	wire.Pool
 	executor Executor
-	// reserved counts the slots that claims on their way have asked for.
-	reserved int
-	backlog  claim.Backlog
+	slots    *claim.Slots
 }
-
-func (p *pool) free() int { return p.Slots - p.Busy - p.reserved }
 
 // open checks a pool, and has it follow its backlog until stop is called.
 func (w *Worker) open(p *pool) (stop func(), err error) {
 	if p.Slots < 0 {
 		return nil, fmt.Errorf("the type %q has %d slots; it needs at least one", p.Type, p.Slots)
+	}
+	p.slots = claim.NewSlots(p.Slots)
+	// Any other number is one that somebody chose, which a lone ref may use up.
+	if p.Slots == DefaultSlots {
+		p.slots.KeepSpare()
 	}
 	if selective, ok := p.executor.(Selective); ok {
 		p.Refs = selective.Refs()
@@ -32,7 +33,7 @@ func (w *Worker) open(p *pool) (stop func(), err error) {
 		}
 	}
 	found := func(n int, priority protocol.Priority) {
-		w.update(func() { p.backlog.Note(n, priority) })
+		w.update(func() { p.slots.Note(n, priority) })
 	}
 	return claim.Watch{Link: w.link, Type: p.Type, Refs: p.Refs, Found: found}.Subscribe()
 }
@@ -40,7 +41,7 @@ func (w *Worker) open(p *pool) (stop func(), err error) {
 // poolFor returns a pool that has a slot for a task, or nil.
 func (w *Worker) poolFor(task *Task) *pool {
 	for _, p := range w.pools {
-		if p.Type != task.Type || p.Busy >= p.Slots {
+		if p.Type != task.Type || p.slots.Tasks() >= p.Slots {
 			continue
 		}
 		// A lone pool made every claim, so its refs need no search.

@@ -14,6 +14,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/braidflow/braid/executors/internal/room"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/secrets"
 	"github.com/braidflow/braid/internal/transport"
@@ -23,9 +24,13 @@ import (
 
 // Defaults of a worker.
 const (
-	DefaultSlots = 1024
+	// DefaultSlots lets one ref run 1,024 tasks at once, and keeps the rest for other refs.
+	DefaultSlots = 1280
 	DefaultDrain = 25 * time.Second
 )
+
+// resultBytes is the memory for results that are being read, or have yet to be reported.
+const resultBytes = 32 << 20
 
 var errUnfinished = errors.New(
 	"the worker stopped with tasks unfinished or unreported; they run again when their leases end")
@@ -44,11 +49,12 @@ type Config struct {
 
 // A Worker claims tasks for its executors, runs them, and reports on them.
 type Worker struct {
-	config Config
-	link   *transport.Link
-	id     string
-	pools  []*pool
-	wake   chan struct{}
+	config  Config
+	link    *transport.Link
+	id      string
+	pools   []*pool
+	wake    chan struct{}
+	results *room.Room
 
 	mutex      sync.Mutex
 	partitions [protocol.Partitions]partition
@@ -71,6 +77,7 @@ func New(l *link.Link, config Config) *Worker {
 		link:         (*transport.Link)(l),
 		id:           fmt.Sprintf("%.60s-%s", config.Name, strings.ToLower(rand.Text()[:8])),
 		wake:         make(chan struct{}, 1),
+		results:      room.New(resultBytes),
 		running:      map[string]*attempt{},
 		revokedEarly: map[string]time.Time{},
 	}
@@ -164,6 +171,7 @@ func (w *Worker) announce(member wire.Member) {
 	member.Role = wire.RoleWorker
 	w.mutex.Lock()
 	for _, p := range w.pools {
+		p.Busy = p.slots.Tasks()
 		member.Pools = append(member.Pools, p.Pool)
 	}
 	w.mutex.Unlock()

@@ -16,6 +16,7 @@ import (
 
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/executors/internal/call"
+	"github.com/braidflow/braid/executors/internal/room"
 )
 
 // A Response is the output of an http node.
@@ -30,7 +31,7 @@ type Response struct {
 }
 
 func readBody(response *http.Response, limit int) ([]byte, error) {
-	body, err := io.ReadAll(io.LimitReader(response.Body, int64(limit)+1))
+	body, err := io.ReadAll(io.LimitReader(room.Reader(response.Request.Context(), response.Body), int64(limit)+1))
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("the response broke off: %w", err)

@@ -1,5 +1,5 @@
 // Package claim decides where a worker asks for tasks: it follows which partitions have a backlog,
-// and shares free slots among them by priority. The Go worker and the client's Fetch both use it.
+// and shares free slots among them by priority, and among refs. The Go worker and the client's Fetch both use it.
 package claim
 
 import (
@@ -36,6 +36,15 @@ func (b *Backlog) Note(n int, priority protocol.Priority) {
 	}
 	p.waiting = true
 	p.version++
+}
+
+// Include notes the tasks that another backlog knows of.
+func (b *Backlog) Include(other *Backlog) {
+	for n, p := range other.partitions {
+		if p.waiting {
+			b.Note(n, p.priority)
+		}
+	}
 }
 
 // Waiting reports whether a partition is thought to have tasks.

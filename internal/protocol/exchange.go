@@ -104,6 +104,14 @@ type Exchanged struct {
 	Pins []Pin `json:"pins,omitempty"`
 }
 
+// Queue returns the queue of the task at an index, or "" if the answer does not say.
+func (e *Exchanged) Queue(index int) string {
+	if index >= len(e.Queues) {
+		return ""
+	}
+	return e.Queues[index]
+}
+
 // A ReadyTask announces a task that waits for a claim.
 type ReadyTask struct {
 	Key  string `json:"key"`

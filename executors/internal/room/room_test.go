@@ -1,0 +1,57 @@
+package room_test
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/braidflow/braid/executors/internal/room"
+)
+
+var large, small = room.Node{ID: "large"}, room.Node{ID: "small"}
+
+func TestAFullRoomHoldsUpOnlyTheNodeThatFillsIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := room.New(1000)
+		full, next, other := r.Hold(large), r.Hold(large), r.Hold(small)
+		full.Set(1000)
+		require.NoError(t, other.Wait(t.Context()))
+
+		ended, cancel := context.WithCancel(t.Context())
+		cancel()
+		require.ErrorIs(t, next.Wait(ended), context.Canceled)
+
+		done := make(chan error, 1)
+		go func() { done <- next.Wait(t.Context()) }()
+		synctest.Wait()
+		require.Empty(t, done)
+		full.Set(0)
+		require.NoError(t, <-done)
+	})
+}
+
+func TestResultsLargerThanTheRoomAreReadOneAtATime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const readers, size = 20, 1 << 20
+		r := room.New(size / 2)
+		read := make(chan *room.Hold, readers)
+		for range readers {
+			go func() {
+				hold := r.Hold(large)
+				body := room.Reader(room.With(t.Context(), &hold), bytes.NewReader(make([]byte, size)))
+				if n, _ := io.Copy(io.Discard, body); n == size {
+					read <- &hold
+				}
+			}()
+		}
+		for range readers {
+			synctest.Wait()
+			require.Len(t, read, 1)
+			(<-read).Set(0)
+		}
+	})
+}
