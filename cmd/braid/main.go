@@ -85,6 +85,7 @@ Where a command takes JSON, @FILE reads it from a file and - from standard input
 	group("Look at runs:",
 		a.runsCommand(), a.showCommand(), a.historyCommand(), a.explainCommand(),
 		a.deadLettersCommand(), a.refusedEventsCommand())
+	group("Move files:", a.uploadCommand(), a.downloadCommand())
 	group("Repair runs:", a.repairCommands()...)
 	root.AddCommand(newCommand("version", "Print the version", func(*cobra.Command, []string) error {
 		a.out.Linef("braid %s", root.Version)

@@ -8,8 +8,8 @@ import (
 )
 
 var (
-	// The quotes may be escaped, as they are in JSON that was put into a string.
-	fileMember  = regexp.MustCompile(`\$file\\*"(?:\s|\\+[nrt])*:(?:\s|\\+[nrt])*\\*"([A-Z2-7]{26})`)
+	// The quotes may be escaped, as they are in JSON that was put into a string. Go's decoders ignore a name's case.
+	fileMember  = regexp.MustCompile(`\$(?i:file)\\*"(?:\s|\\+[nrt])*:(?:\s|\\+[nrt])*\\*"([A-Z2-7]{26})`)
 	asciiEscape = regexp.MustCompile(`\\+u00[2-7][0-9a-fA-F]`)
 )
 

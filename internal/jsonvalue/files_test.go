@@ -13,6 +13,7 @@ func TestAFileIsFoundHoweverItsJSONIsWritten(t *testing.T) {
 		"\x81\xa1d[{\"$file\" :\n\t\"" + id + `"}]`,
 		`{"\u0024f\u0069le":"\u0041` + id[1:] + `"}`,
 		`"{\"$file\":\n \"` + id + `\"}"`,
+		`{"$File":"` + id + `"}`,
 		string(AppendFileID(nil, id)),
 	} {
 		require.Equal(t, []string{id}, FileIDs([]byte(data)), data)

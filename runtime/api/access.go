@@ -30,7 +30,7 @@ const (
 	Operator Role = "operator"
 	// Deployer is a Viewer that also changes flows and starts runs.
 	Deployer Role = "deployer"
-	// Worker fetches tasks, and reads nothing else.
+	// Worker fetches tasks, and stores and reads their files. It reads nothing else.
 	Worker Role = "worker"
 )
 

@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -54,7 +55,7 @@ type Server struct {
 	mux    *http.ServeMux
 	huma   huma.API
 
-	requests, bodyBytes, compilers *semaphore.Weighted
+	requests, bodyBytes, compilers, transfers *semaphore.Weighted
 
 	draining context.Context
 	drain    context.CancelFunc
@@ -81,6 +82,7 @@ func New(config Config) (*Server, error) {
 		requests:  semaphore.NewWeighted(int64(config.MaxRequests)),
 		bodyBytes: semaphore.NewWeighted(maxBodyBytes),
 		compilers: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
+		transfers: semaphore.NewWeighted(maxTransfers * protocol.ChunkSize),
 	}
 	s.draining, s.drain = context.WithCancel(context.Background())
 	s.huma = newHuma(s.mux, cmp.Or(config.Version, "1"))
@@ -89,6 +91,7 @@ func New(config Config) (*Server, error) {
 	s.commandRoutes()
 	s.eventRoutes()
 	s.taskRoutes()
+	s.fileRoutes()
 	s.inboxRoutes()
 	s.overviewRoutes()
 	return s, s.plainRoutes()

@@ -59,7 +59,7 @@ func TestTheOpenAPIDocumentIsWhole(t *testing.T) {
 		for method, operation := range methods {
 			require.NotEmpty(t, operation.Summary, path)
 			require.Contains(t, operation.Responses["default"].Content, "application/problem+json", path)
-			if method == "post" {
+			if method == "post" && path != "/v1/files" {
 				require.Contains(t, operation.Parameters, struct{ Name string }{"Idempotency-Key"}, path)
 			}
 		}

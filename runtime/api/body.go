@@ -54,8 +54,8 @@ func (s *Server) read(c *call, body any) (err error) {
 
 func (s *Server) receive(c *call, limit int64) ([]byte, error) {
 	r := c.request
-	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
-		return nil, refuse(http.StatusUnsupportedMediaType, "the body has the encoding %.40q; send it uncompressed", encoding)
+	if err := checkEncoding(r.Header); err != nil {
+		return nil, err
 	}
 	if r.ContentLength == 0 {
 		return nil, nil
@@ -77,6 +77,13 @@ func (s *Server) receive(c *call, limit int64) ([]byte, error) {
 		return nil, refused
 	}
 	return nil, refuse(http.StatusBadRequest, "the body did not arrive whole: %v", err)
+}
+
+func checkEncoding(header http.Header) error {
+	if encoding := header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
+		return refuse(http.StatusUnsupportedMediaType, "the body has the encoding %.40q; send it uncompressed", encoding)
+	}
+	return nil
 }
 
 // discard reads past a body that is too large. Many clients send it all before they read, and would get a reset connection in place of the 413.

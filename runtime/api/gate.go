@@ -36,6 +36,7 @@ var (
 	starters    = audience{roles: []Role{Operator, Deployer}}
 	deployers   = audience{roles: []Role{Deployer}}
 	workers     = audience{roles: []Role{Worker}}
+	uploaders   = audience{roles: []Role{Operator, Deployer, Worker}}
 	publishers  = audience{roles: []Role{Operator}, proof: signature}
 	taskHolders = audience{proof: taskToken}
 )

@@ -60,7 +60,8 @@ func TestEveryRouteAdmitsOnlyItsRoles(t *testing.T) {
 		"dora":                {"POST /v1/flows", "POST /v1/flows/{flow}/rollback", "PUT /v1/flows/{flow}/draft"},
 		"otto dora":           {"POST /v1/flows/{flow}/runs", "POST /v1/flows/{flow}/disable", "POST /v1/flows/{flow}/enable"},
 		"walt":                {"POST /v1/tasks/fetch"},
-		"vera otto dora walt": {"GET /v1/whoami"},
+		"vera otto dora walt": {"GET /v1/whoami", "GET /v1/files/{id}"},
+		"otto dora walt":      {"POST /v1/files"},
 		everyone: {
 			"POST /v1/tasks/complete", "POST /v1/tasks/fail", "POST /v1/tasks/heartbeat", "GET /healthz", "GET /readyz", "GET /openapi.json", "GET /",
 		},

@@ -37,7 +37,7 @@ type Request struct {
 	Path []string
 	// Query's empty values are left out.
 	Query url.Values
-	// Body is sent as it is if it is a []byte, and otherwise as JSON.
+	// Body is sent as it is if it is a []byte or an io.Reader, and otherwise as JSON.
 	Body        any
 	ContentType string
 }
@@ -80,6 +80,8 @@ type Client struct {
 	config Config
 	base   *url.URL
 	http   *http.Client
+	// streams bounds only the wait for a reply, and not the time that a body takes.
+	streams *http.Client
 }
 
 // New checks a config. A server with no scheme is reached over HTTP.
@@ -104,31 +106,29 @@ func New(config Config) (*Client, error) {
 	}
 	// A redirect would turn a POST into a GET, which would then seem to have succeeded.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	httpClient := &http.Client{Transport: transport, Timeout: config.Timeout, CheckRedirect: stay}
-	return &Client{config: config, base: base, http: httpClient}, nil
+	transport.ResponseHeaderTimeout = config.Timeout
+	return &Client{
+		config:  config,
+		base:    base,
+		http:    &http.Client{Transport: transport, Timeout: config.Timeout, CheckRedirect: stay},
+		streams: &http.Client{Transport: transport, CheckRedirect: stay},
+	}, nil
 }
 
 // Do makes a call, decodes the reply into target, and also returns it as it came.
 func (c *Client) Do(ctx context.Context, call Request, target any) (json.RawMessage, error) {
-	request, err := c.build(ctx, call)
+	through := c.http
+	if _, streamed := call.Body.(io.Reader); streamed {
+		through = c.streams
+	}
+	response, err := c.send(ctx, through, call)
 	if err != nil {
 		return nil, err
-	}
-	response, err := c.http.Do(request)
-	if err != nil {
-		return nil, c.unreachable(ctx, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	if err != nil {
 		return nil, c.unreachable(ctx, err)
-	}
-	if response.StatusCode >= http.StatusMultipleChoices {
-		problem := &Problem{Status: response.StatusCode}
-		if json.Unmarshal(body, problem) != nil || problem.Detail == "" {
-			problem.Detail = fmt.Sprintf("%s answered %s: %.200q", c.base.Redacted(), response.Status, bytes.TrimSpace(body))
-		}
-		return body, problem
 	}
 	if len(body) == 0 {
 		body = []byte("{}")
@@ -137,6 +137,36 @@ func (c *Client) Do(ctx context.Context, call Request, target any) (json.RawMess
 		return nil, fmt.Errorf("%s does not answer as Braid does: %w", c.base.Redacted(), err)
 	}
 	return body, nil
+}
+
+// Open makes a call whose reply may take any time to read. The caller closes its body.
+func (c *Client) Open(ctx context.Context, call Request) (*http.Response, error) {
+	return c.send(ctx, c.streams, call)
+}
+
+// send returns a refusal as an error.
+func (c *Client) send(ctx context.Context, through *http.Client, call Request) (*http.Response, error) {
+	request, err := c.build(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	response, err := through.Do(request)
+	if err != nil {
+		return nil, c.unreachable(ctx, errors.Unwrap(err))
+	}
+	if response.StatusCode < http.StatusMultipleChoices {
+		return response, nil
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		return nil, c.unreachable(ctx, err)
+	}
+	problem := &Problem{Status: response.StatusCode}
+	if json.Unmarshal(body, problem) != nil || problem.Detail == "" {
+		problem.Detail = fmt.Sprintf("%s answered %s: %.200q", c.base.Redacted(), response.Status, bytes.TrimSpace(body))
+	}
+	return nil, problem
 }
 
 func (c *Client) unreachable(ctx context.Context, err error) error {
@@ -150,7 +180,7 @@ func (c *Client) unreachable(ctx context.Context, err error) error {
 		ErrUnreachable, c.base.Redacted(), err)
 }
 
-func (c *Client) build(ctx context.Context, call Request) (_ *http.Request, err error) {
+func (c *Client) build(ctx context.Context, call Request) (*http.Request, error) {
 	address := c.base.String() + "/v1"
 	for _, segment := range call.Path {
 		if strings.Trim(segment, ".") == "" {
@@ -162,18 +192,11 @@ func (c *Client) build(ctx context.Context, call Request) (_ *http.Request, err 
 	for name, values := range call.Query {
 		query[name] = slices.DeleteFunc(slices.Clone(values), func(value string) bool { return value == "" })
 	}
-	body, encoded := call.Body.([]byte)
-	if !encoded && call.Body != nil {
-		// Escaping HTML could take a value past the server's limit.
-		var buffer bytes.Buffer
-		encoder := json.NewEncoder(&buffer)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(call.Body); err != nil {
-			return nil, err
-		}
-		body = buffer.Bytes()
+	body, err := encode(call.Body)
+	if err != nil {
+		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, call.Method, address, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, call.Method, address, body)
 	if err != nil {
 		return nil, err
 	}
@@ -188,4 +211,20 @@ func (c *Client) build(ctx context.Context, call Request) (_ *http.Request, err 
 		}
 	}
 	return request, nil
+}
+
+func encode(body any) (io.Reader, error) {
+	switch body := body.(type) {
+	case nil:
+		return http.NoBody, nil
+	case io.Reader:
+		return body, nil
+	case []byte:
+		return bytes.NewReader(body), nil
+	}
+	// Escaping HTML could take a value past the server's limit.
+	buffer := &bytes.Buffer{}
+	encoder := json.NewEncoder(buffer)
+	encoder.SetEscapeHTML(false)
+	return buffer, encoder.Encode(body)
 }
