@@ -33,7 +33,7 @@ type attempt struct {
 	token     string
 	pool      *pool
 	slots     claim.Hold
-	memory    room.Hold
+	memory    room.Holds
 	partition int
 	granted   time.Time
 	renewed   time.Time
@@ -73,7 +73,7 @@ func (w *Worker) loggerFor(a *attempt) *zap.Logger {
 
 func (a *attempt) execute() ([]byte, error) {
 	ctx := a.startSpan(context.WithValue(a.ctx, taskKey{}, a.task))
-	if err := a.memory.Wait(ctx); err != nil {
+	if err := a.memory.Result.Wait(ctx); err != nil {
 		return nil, err
 	}
 	used := a.task.Secrets
@@ -147,17 +147,18 @@ func (w *Worker) finish(a *attempt, result *wire.Report) {
 	w.update(func() {
 		a.cancel(nil)
 		a.pool.slots.Free(a.slots)
+		a.memory.Transfer.Release()
 		a.task = nil // the attempts of an exchange stay in memory together
 		current := w.running[a.token] == a
 		if current {
 			delete(w.running, a.token)
 		}
 		if stale || !current {
-			a.memory.Set(0)
+			a.memory.Result.Release()
 			return
 		}
-		a.memory.Set(len(result.Output))
+		a.memory.Result.Set(len(result.Output))
 		part := &w.partitions[a.partition]
-		part.reports = append(part.reports, report{Report: *result, memory: &a.memory})
+		part.reports = append(part.reports, report{Report: *result, memory: &a.memory.Result})
 	})
 }

@@ -28,7 +28,7 @@ func (w *Worker) exchange(ctx, tasks context.Context, n int, l *lane, entry *pro
 		}
 		l.reserved.release()
 		for _, memory := range l.memory {
-			memory.Set(0)
+			memory.Release()
 		}
 		l.memory = nil
 		l.sent = time.Time{}
@@ -89,8 +89,11 @@ func (w *Worker) admit(ctx context.Context, n int, reserved reservation, answer 
 		*a = attempt{task: task, token: task.Token, pool: p, partition: n, granted: now, renewed: now}
 		a.ctx, a.cancel = context.WithCancelCause(ctx)
 		w.running[task.Token] = a
-		a.slots = p.slots.Take(reserved[p], answer.Queue(i), task)
-		a.memory = w.results.Hold(room.Node{Flow: task.Flow, ID: task.Node})
+		queue := answer.Queue(i)
+		a.slots = p.slots.Take(reserved[p], queue, task)
+		a.memory.Result = w.results.Hold(room.Node{Flow: task.Flow, ID: task.Node})
+		// A transfer lasts as long as its host likes.
+		a.memory.Transfer = w.transfers.Hold(room.Node{Flow: task.Flow, ID: task.Node, Ref: queue})
 		admitted = append(admitted, a)
 	}
 	return admitted

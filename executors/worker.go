@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/braidflow/braid/executors/internal/room"
+	"github.com/braidflow/braid/internal/files"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/secrets"
 	"github.com/braidflow/braid/internal/transport"
@@ -29,8 +30,12 @@ const (
 	DefaultDrain = 25 * time.Second
 )
 
-// resultBytes is the memory for results that are being read, or have yet to be reported.
-const resultBytes = 32 << 20
+const (
+	// resultBytes is the memory for results that are being read, or have yet to be reported.
+	resultBytes = 32 << 20
+	// transferBytes is the memory for the chunks of files that tasks hold.
+	transferBytes = 32 << 20
+)
 
 var errUnfinished = errors.New(
 	"the worker stopped with tasks unfinished or unreported; they run again when their leases end")
@@ -49,12 +54,12 @@ type Config struct {
 
 // A Worker claims tasks for its executors, runs them, and reports on them.
 type Worker struct {
-	config  Config
-	link    *transport.Link
-	id      string
-	pools   []*pool
-	wake    chan struct{}
-	results *room.Room
+	config             Config
+	link               *transport.Link
+	id                 string
+	pools              []*pool
+	wake               chan struct{}
+	results, transfers *room.Room
 
 	mutex      sync.Mutex
 	partitions [protocol.Partitions]partition
@@ -78,6 +83,7 @@ func New(l *link.Link, config Config) *Worker {
 		id:           fmt.Sprintf("%.60s-%s", config.Name, strings.ToLower(rand.Text()[:8])),
 		wake:         make(chan struct{}, 1),
 		results:      room.New(resultBytes),
+		transfers:    room.New(transferBytes),
 		running:      map[string]*attempt{},
 		revokedEarly: map[string]time.Time{},
 	}
@@ -114,7 +120,7 @@ func (w *Worker) Run(ctx context.Context) error {
 
 func (w *Worker) loop(ctx context.Context) error {
 	// Tasks and their reports outlive ctx.
-	tasks, abandon := context.WithCancelCause(context.WithoutCancel(ctx))
+	tasks, abandon := context.WithCancelCause(files.NewContext(context.WithoutCancel(ctx), files.New(w.link)))
 	exchanges, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer hangUp()
 	defer abandon(errShutdown)

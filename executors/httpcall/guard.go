@@ -2,7 +2,6 @@ package httpcall
 
 import (
 	"cmp"
-	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -93,12 +92,12 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	if !slices.ContainsFunc(via, leavesService) && !leavesService(next) {
 		return nil
 	}
-	var body []byte
-	if next.Body != nil && first.GetBody != nil {
-		reader, _ := first.GetBody() // the body is in memory
-		body, _ = io.ReadAll(reader)
+	var body call.Body
+	if next.Body != nil {
+		body, _ = first.Context().Value(bodyKey{}).(call.Body)
 	}
-	if holdsSecret(next.URL.String()) || holdsSecret(string(body)) || first.Header.Get(call.HeaderToken) != "" {
+	takesSecret := holdsSecret(next.URL.String()) || holdsSecret(string(body.Inline()))
+	if takesSecret || first.Header.Get(call.HeaderToken) != "" {
 		return call.Invalid("the redirect to %s was not followed: it would take a secret or the task's token to another host",
 			next.URL.Host)
 	}

@@ -18,6 +18,8 @@ import (
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/executors/connections"
 	"github.com/braidflow/braid/executors/internal/call"
+	"github.com/braidflow/braid/executors/internal/room"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/secrets"
 )
 
@@ -84,13 +86,23 @@ func (e *Executor) Execute(ctx context.Context, task *executors.Task) (any, erro
 	if err := call.Decode(task, &o); err != nil {
 		return nil, err
 	}
-	ctx, cancel := o.Bound(ctx, task)
-	defer cancel()
-	request, err := e.newRequest(ctx, task, &o)
+	prepared, err := e.newRequest(ctx, task, &o)
 	if err != nil {
 		return nil, err
 	}
-	output, err := e.send(request, &o)
+	// Waits for memory come before the call, which they would otherwise stall.
+	if o.Save {
+		if err := room.Transfer(ctx, protocol.ChunkSize); err != nil {
+			return nil, err
+		}
+	}
+	if err := prepared.body.Check(ctx); err != nil {
+		return nil, err
+	}
+	ctx, deadline := o.Bound(ctx, task)
+	defer deadline.End()
+	request := prepared.bind(ctx, deadline)
+	output, err := e.send(request, &o, deadline)
 	if err != nil {
 		// Errors name only the host: the rest of a URL may be a credential.
 		if withURL, ok := errors.AsType[*url.Error](err); ok {
@@ -101,7 +113,7 @@ func (e *Executor) Execute(ctx context.Context, task *executors.Task) (any, erro
 	return output, nil
 }
 
-func (e *Executor) send(request *http.Request, o *options) (*Response, error) {
+func (e *Executor) send(request *http.Request, o *options, deadline call.Deadline) (*Response, error) {
 	span := trace.SpanFromContext(request.Context())
 	if span.IsRecording() {
 		span.SetAttributes(
@@ -115,9 +127,13 @@ func (e *Executor) send(request *http.Request, o *options) (*Response, error) {
 	}
 	defer response.Body.Close()
 	span.SetAttributes(attribute.Int("http.response.status_code", response.StatusCode))
+	refused := response.StatusCode >= http.StatusBadRequest && !slices.Contains(o.Accept, response.StatusCode)
+	if o.Save && !refused {
+		return save(response, deadline)
+	}
 	body, err := readBody(response, e.config.MaxResponse)
 	switch {
-	case response.StatusCode >= http.StatusBadRequest && !slices.Contains(o.Accept, response.StatusCode):
+	case refused:
 		return nil, refusal(response, body, time.Now())
 	case o.Mode == call.Callback:
 		return nil, executors.ErrCallback

@@ -6,6 +6,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"path"
@@ -22,11 +24,22 @@ type options struct {
 	Query  map[string]json.RawMessage `json:"query"`
 	// Accept lists the statuses from 400 up that are an output, and no failure.
 	Accept []int `json:"accept"`
+	// Save makes a file of the response's body.
+	Save bool `json:"save"`
 }
 
-func (e *Executor) newRequest(ctx context.Context, task *executors.Task, o *options) (*http.Request, error) {
+// An outgoing request has yet to get its body, and the context that bounds it.
+type outgoing struct {
+	*http.Request
+	body call.Body
+}
+
+func (e *Executor) newRequest(ctx context.Context, task *executors.Task, o *options) (*outgoing, error) {
 	if o.Mode != "" && o.Mode != "request" && o.Mode != call.Callback {
 		return nil, call.Invalid("the mode is request or callback, not %q", o.Mode)
+	}
+	if o.Save && o.Mode == call.Callback {
+		return nil, call.Invalid("save does not go with mode: callback, whose output is what the service reports")
 	}
 	connection := &connections.Connection{}
 	if o.Connection != "" {
@@ -50,9 +63,15 @@ func (e *Executor) newRequest(ctx context.Context, task *executors.Task, o *opti
 	if !call.IsNull(o.Body) || o.Mode == call.Callback {
 		method = http.MethodPost
 	}
-	body := encodeBody(o.Body, headers)
+	body := call.FileOrParts(o.Body, headers)
+	if body == nil {
+		body = call.Bytes(encodeBody(o.Body, headers))
+	}
+	if length := headers.Get("Content-Length"); length != "" && body.HasFile() && length != fmt.Sprint(body.Size()) {
+		return nil, call.Invalid("the header Content-Length says %.20q, but the body is %d bytes", length, body.Size())
+	}
 	method = cmp.Or(strings.ToUpper(o.Method), method)
-	request, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, address.String(), nil)
 	if err != nil {
 		return nil, call.Invalid("%q is not an HTTP method", o.Method)
 	}
@@ -68,8 +87,29 @@ func (e *Executor) newRequest(ctx context.Context, task *executors.Task, o *opti
 	} else if connection.Username != "" {
 		request.SetBasicAuth(connection.Username, connection.Password)
 	}
-	return request, nil
+	return &outgoing{request, body}, nil
 }
+
+// bind returns the request to send. A redirect, or a repeat on a new connection, opens the body again.
+func (o *outgoing) bind(ctx context.Context, deadline call.Deadline) *http.Request {
+	request := o.WithContext(context.WithValue(ctx, bodyKey{}, o.body))
+	request.ContentLength = o.body.Size()
+	request.GetBody = func() (io.ReadCloser, error) {
+		switch {
+		case request.ContentLength == 0:
+			return http.NoBody, nil
+		case o.body.HasFile():
+			return deadline.Sending(o.body.Open(ctx)), nil
+		}
+		// The transport sends such a reader in one packet with the headers.
+		return io.NopCloser(bytes.NewReader(o.body.Inline())), nil
+	}
+	request.Body, _ = request.GetBody()
+	return request
+}
+
+// bodyKey leads from a request's context to its call.Body.
+type bodyKey struct{}
 
 // locate returns the URL to call. With a connection it lies under the base, so that its credentials go nowhere else.
 func locate(base, ref string) (*url.URL, error) {

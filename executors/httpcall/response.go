@@ -24,7 +24,7 @@ type Response struct {
 	Status int `json:"status"`
 	// Headers are named as in Content-Type. Repeated ones are joined by commas.
 	Headers map[string]string `json:"headers"`
-	// Body is JSON as it came, text, or null.
+	// Body is JSON as it came, text, null, or with save, an executors.File.
 	Body any `json:"body"`
 	// Encoding is "base64" if the body is not text.
 	Encoding string `json:"encoding,omitempty"`

@@ -79,15 +79,15 @@ func (e *Executor) Execute(ctx context.Context, task *executors.Task) (any, erro
 			return nil, call.Invalid("the file of connections has no nats, kafka or rabbitmq connection %q", o.Connection)
 		}
 	}
-	message, err := e.compose(ctx, task, &o)
+	message, err := e.compose(ctx, task, &o, target)
 	if err != nil {
 		return nil, err
 	}
 	if span := trace.SpanFromContext(ctx); span.IsRecording() {
 		span.SetAttributes(attribute.String("messaging.destination.name", secrets.Redact(task.Ref)))
 	}
-	ctx, cancel := o.Bound(ctx, task)
-	defer cancel()
+	ctx, deadline := o.Bound(ctx, task)
+	defer deadline.End()
 	mode := cmp.Or(o.Mode, "publish")
 	output, err := send(ctx, target, mode, message)
 	if err != nil {
@@ -96,7 +96,7 @@ func (e *Executor) Execute(ctx context.Context, task *executors.Task) (any, erro
 	return output, nil
 }
 
-func (e *Executor) compose(ctx context.Context, task *executors.Task, o *options) (*Message, error) {
+func (e *Executor) compose(ctx context.Context, task *executors.Task, o *options, target Target) (*Message, error) {
 	headers, err := o.AllHeaders(ctx, task, e.config.PublicURL)
 	if err != nil {
 		return nil, err
@@ -109,6 +109,10 @@ func (e *Executor) compose(ctx context.Context, task *executors.Task, o *options
 	}
 	if !call.IsNull(o.Key) {
 		message.Key = []byte(call.Text(o.Key))
+	}
+	if body := call.FileOrParts(o.Body, headers); body != nil {
+		message.Body, err = load(ctx, body, target)
+		return message, err
 	}
 	if !call.IsNull(o.Body) {
 		message.Body = o.Body

@@ -29,6 +29,7 @@ import (
 const ackPatience = 5 * time.Second
 
 var (
+	errDown      = errors.New("the connection to NATS is down")
 	errNobody    = errors.New("nothing listens on the subject")
 	errNotStored = errors.New("no JetStream stream stored the message; add the subject to a stream, or use mode: request")
 )
@@ -83,6 +84,14 @@ func (s *namedServer) Request(ctx context.Context, message *Message) ([]byte, er
 	return server.Request(ctx, message)
 }
 
+func (s *namedServer) MaxBody() (int64, error) {
+	server, err := s.connect()
+	if err != nil {
+		return 0, err
+	}
+	return server.MaxBody()
+}
+
 func (s *namedServer) Close() error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -96,6 +105,13 @@ func (s *namedServer) Close() error {
 type natsServer struct{ link *link.Link }
 
 func (natsServer) Close() error { return nil }
+
+func (s natsServer) MaxBody() (int64, error) {
+	if !s.link.Conn.IsConnected() {
+		return 0, errDown
+	}
+	return s.link.Conn.MaxPayload(), nil
+}
 
 func (s natsServer) Publish(ctx context.Context, message *Message) (any, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, ackPatience, errNotStored)
@@ -157,7 +173,7 @@ func (s natsServer) ask(ctx context.Context, message *Message, ofStream bool) (*
 	// A message that waited in the client's buffer would go out after its attempt had failed.
 	msg.Reply = inbox
 	if !s.link.Conn.IsConnected() {
-		return nil, errors.New("the connection to NATS is down")
+		return nil, errDown
 	}
 	if err := s.link.Conn.PublishMsg(msg); errors.Is(err, nats.ErrMaxPayload) {
 		return nil, call.Invalid("the message is %d bytes, and the server takes %d", msg.Size(), s.link.Conn.MaxPayload())

@@ -3,8 +3,6 @@ package secrets
 import (
 	"bytes"
 	"context"
-	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -48,15 +46,22 @@ func RedactFor(ctx context.Context, l *link.Link, token string, output []byte) (
 
 // RedactJSON masks secrets in the strings, keys and numbers of an output, which stays valid JSON.
 // A secret of under six bytes could be there by chance, so it is masked only if it is among those used.
+// Files stay as they are, since a changed one could not be opened.
 func (s *Set) RedactJSON(output []byte, used []wire.Secret) []byte {
-	var spellings []string
+	return maskJSON(output, s.spellingsFor(used))
+}
+
+// RedactLabel masks the secrets that could not be in a text by chance.
+func (s *Set) RedactLabel(text string) string { return mask(text, s.spellingsFor(nil)) }
+
+func (s *Set) spellingsFor(used []wire.Secret) (spellings []string) {
 	for _, each := range s.secrets {
 		names := func(reference wire.Secret) bool { return strings.EqualFold(reference.Name, each.name) }
 		if len(each.value) >= distinctive || slices.ContainsFunc(used, names) {
 			spellings = append(spellings, each.spellings...)
 		}
 	}
-	return maskJSON(output, spellings)
+	return spellings
 }
 
 func (s *Set) allSpellings() (spellings []string) {
@@ -102,27 +107,4 @@ func matches(text string, spellings []string) (matched []bool) {
 		}
 	}
 	return matched
-}
-
-var jsonScalar = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
-
-func maskJSON(output []byte, spellings []string) []byte {
-	if len(spellings) == 0 {
-		return output
-	}
-	occurs := func(text string) bool { return bytes.Contains(output, []byte(text)) }
-	// An escape can hide any spelling.
-	if !occurs(`\`) && !slices.ContainsFunc(spellings, occurs) {
-		return output
-	}
-	return jsonScalar.ReplaceAllFunc(output, func(scalar []byte) []byte {
-		text := string(scalar)
-		if scalar[0] == '"' {
-			_ = json.Unmarshal(scalar, &text) // what is no valid string is searched as it stands
-		}
-		if redacted := mask(text, spellings); redacted != text {
-			return encodePlainly(redacted)
-		}
-		return scalar
-	})
 }

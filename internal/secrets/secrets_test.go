@@ -115,3 +115,13 @@ func TestRedactJSON(t *testing.T) {
 	require.Equal(t, `{"***":"***!","n":["***",9007199254740993,true],"pin":"true","path":"a\\"}`, string(secrets.RedactJSON([]byte(output))))
 	require.Contains(t, string(secrets.RedactJSON([]byte(output), wire.Secret{Name: "PIN"})), `true],"pin":"***"`)
 }
+
+func TestAFileIsNotMasked(t *testing.T) {
+	t.Setenv("BRAID_SECRET_NAME", "report")
+	t.Setenv("BRAID_SECRET_PIN", "123456")
+	file := `{"$file": "` + strings.Repeat("A", 26) + `", "name": "report.csv", "type": "text/csv", "size": 1234567, ` +
+		`"sha256": "` + strings.Repeat("0", 58) + `123456"}`
+	require.Equal(t, `["***",`+file+`]`, string(secrets.RedactJSON([]byte(`["report",`+file+`]`))))
+	lookalike := strings.Replace(file, "AAAA", "", 1)
+	require.NotContains(t, string(secrets.RedactJSON([]byte(lookalike))), "report")
+}

@@ -7,7 +7,10 @@ import (
 	"time"
 
 	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/files"
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/runtime/internal/blob"
+	"github.com/braidflow/braid/runtime/internal/filestore"
 	"github.com/braidflow/braid/runtime/internal/store/memstore"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
@@ -38,6 +41,7 @@ type Engine struct {
 
 	mocks     map[string][]Mock
 	executors map[string]executors.Executor
+	files     *files.Client
 	offline   bool
 	// backlog has the types of which a partition may have queued tasks.
 	backlog [protocol.Partitions][]string
@@ -51,6 +55,7 @@ func New(config Config) *Engine {
 	e := &Engine{
 		config: config, now: config.Now.UTC(), mocks: map[string][]Mock{}, executors: map[string]executors.Executor{},
 		counts: map[string]int{}, items: map[string]int{},
+		files: files.Local(filestore.Store{Blobs: &blob.Memory{}}.Answer),
 	}
 	if e.now.IsZero() {
 		e.now = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/internal/files"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -157,7 +158,8 @@ func (e *Engine) mockFor(call Call, mocks []Mock) (Mock, bool) {
 		}
 	}
 	executor := e.executors[call.Type]
-	return Mock{Func: func(call Call) (any, error) { return executor.Execute(context.Background(), &call.Task) }}, executor != nil
+	ctx := files.NewContext(context.Background(), e.files)
+	return Mock{Func: func(call Call) (any, error) { return executor.Execute(ctx, &call.Task) }}, executor != nil
 }
 
 // itemOf returns a task's index in its foreach, or -1. Only the history has it.

@@ -7,17 +7,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/braidflow/braid/executors"
 )
-
-// DefaultTimeout bounds a call whose node has no timeout.
-const DefaultTimeout = 30 * time.Second
 
 // Callback is the mode in which a service reports back later.
 const Callback = "callback"
@@ -63,14 +60,6 @@ func Invalid(format string, args ...any) error {
 	return executors.Permanent(fmt.Errorf(format, args...))
 }
 
-// Bound limits a call's time. A node's timeout replaces the default, but in callback mode it is for the whole wait.
-func (o *Options) Bound(ctx context.Context, task *executors.Task) (context.Context, context.CancelFunc) {
-	if task.TimeoutMS > 0 && o.Mode != Callback {
-		return ctx, func() {}
-	}
-	return context.WithTimeoutCause(ctx, DefaultTimeout, fmt.Errorf("no answer came within %v", DefaultTimeout))
-}
-
 // Headers have one value for each name.
 type Headers map[string]string
 
@@ -82,6 +71,12 @@ func (h Headers) Get(name string) string {
 		}
 	}
 	return ""
+}
+
+// Set replaces a header, whatever the case of its name.
+func (h Headers) Set(name, value string) {
+	maps.DeleteFunc(h, func(key, _ string) bool { return strings.EqualFold(key, name) })
+	h[name] = value
 }
 
 // Default sets a header that the node has not.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"mime"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/braidflow/braid/internal/secrets"
@@ -33,16 +34,18 @@ func Text(value json.RawMessage) string {
 
 // Texts returns the text of a value, or of each element of a list. Null has none.
 func Texts(value json.RawMessage) (texts []string) {
-	var list []json.RawMessage
+	for _, element := range elements(value) {
+		texts = append(texts, Text(element))
+	}
+	return texts
+}
+
+// elements returns a value, or the elements of a list, without nulls.
+func elements(value json.RawMessage) (list []json.RawMessage) {
 	if json.Unmarshal(value, &list) != nil {
 		list = []json.RawMessage{value}
 	}
-	for _, element := range list {
-		if !IsNull(element) {
-			texts = append(texts, Text(element))
-		}
-	}
-	return texts
+	return slices.DeleteFunc(list, IsNull)
 }
 
 // IsJSON reports whether a Content-Type is JSON or a kind of it.

@@ -1,9 +1,8 @@
-// Package room bounds the memory of a worker's results, from when they are read until they are reported.
+// Package room bounds the memory that a worker's tasks use for their results, and for transfers of files.
 package room
 
 import (
 	"context"
-	"io"
 	"sync"
 	"sync/atomic"
 )
@@ -17,18 +16,19 @@ type Room struct {
 	byNode map[Node]int64
 	// overdrawn may read on while the room is full. Otherwise, results that are half read could fill it for good.
 	overdrawn *Hold
-	// freed is closed when bytes are released. It is nil while nobody waits.
-	freed chan struct{}
+	// changed is closed when a wait may be over. It is nil while nobody waits.
+	changed chan struct{}
 }
 
-// A Node is one node of one flow. Its tasks have results of like size.
-type Node struct{ Flow, ID string }
+// A Node is one node of one flow, whose tasks are of like size. With a Ref, it is only the tasks from that queue.
+type Node struct{ Flow, ID, Ref string }
 
 // A Hold is the bytes of one attempt.
 type Hold struct {
-	room  *Room
-	node  Node
-	bytes int64
+	room     *Room
+	node     Node
+	bytes    int64
+	released bool
 }
 
 // New returns a room for so many bytes.
@@ -37,98 +37,110 @@ func New(limit int64) *Room { return &Room{limit: limit, byNode: map[Node]int64{
 // Hold returns an empty hold for an attempt at a node.
 func (r *Room) Hold(node Node) Hold { return Hold{room: r, node: node} }
 
-// Wait returns once the node's results leave room for more, or ctx ends.
-func (h *Hold) Wait(ctx context.Context) error { return h.wait(ctx, false) }
+func (r *Room) admits(node Node) bool {
+	modest := r.limit / int64(4*(len(r.byNode)+1))
+	return r.used.Load() < r.limit || r.byNode[node] < modest
+}
 
-func (h *Hold) wait(ctx context.Context, mayOverdraw bool) error {
-	for h.room.used.Load() >= h.room.limit {
-		freed := h.room.admit(h, mayOverdraw)
-		if freed == nil {
-			break
+// await calls try under the mutex until it succeeds, or ctx ends.
+func (r *Room) await(ctx context.Context, try func() bool) error {
+	for {
+		r.mutex.Lock()
+		if try() {
+			r.mutex.Unlock()
+			return nil
 		}
+		if r.changed == nil {
+			r.changed = make(chan struct{})
+		}
+		changed := r.changed
+		r.mutex.Unlock()
 		select {
-		case <-freed:
+		case <-changed:
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
 	}
-	return nil
 }
 
-// admit returns nil, or the channel to wait on.
-func (r *Room) admit(h *Hold, mayOverdraw bool) <-chan struct{} {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	modest := r.limit / int64(4*(len(r.byNode)+1))
-	if r.used.Load() < r.limit || r.byNode[h.node] < modest {
-		return nil
+func (r *Room) wake() {
+	if r.changed != nil {
+		close(r.changed)
+		r.changed = nil
 	}
-	if mayOverdraw && (r.overdrawn == nil || r.overdrawn == h) {
-		r.overdrawn = h
-		return nil
-	}
-	if r.freed == nil {
-		r.freed = make(chan struct{})
-	}
-	return r.freed
 }
 
-// Set says how many bytes the attempt holds now. With 0, it is done with the room.
+// Wait returns once there is room for more of the node's bytes.
+func (h *Hold) Wait(ctx context.Context) error {
+	if h.room.used.Load() < h.room.limit {
+		return nil
+	}
+	return h.room.await(ctx, func() bool { return h.room.admits(h.node) })
+}
+
+// grow counts bytes that have been read, and returns once more may be.
+func (h *Hold) grow(ctx context.Context, bytes int64) error {
+	r := h.room
+	return r.await(ctx, func() bool {
+		h.set(bytes)
+		if h.released || r.admits(h.node) {
+			return true
+		}
+		if r.overdrawn == nil {
+			r.overdrawn = h
+		}
+		return r.overdrawn == h
+	})
+}
+
+// reserve raises the hold to some bytes. Only an empty hold waits for that, so no two wait for each other.
+func (h *Hold) reserve(ctx context.Context, bytes int64) error {
+	return h.room.await(ctx, func() bool {
+		// However many nodes hold little, they may only double the room.
+		fits := h.room.admits(h.node) && h.room.used.Load() < 2*h.room.limit
+		if h.bytes == 0 && !fits {
+			return false
+		}
+		h.set(max(h.bytes, bytes))
+		// Another goroutine of the attempt may be waiting.
+		h.room.wake()
+		return true
+	})
+}
+
+// Set says how many bytes the attempt holds now.
 func (h *Hold) Set(bytes int) {
-	change := int64(bytes) - h.bytes
-	if change == 0 {
-		return
-	}
+	h.room.mutex.Lock()
+	defer h.room.mutex.Unlock()
+	h.set(int64(bytes))
+}
+
+// Release ends the hold for good.
+func (h *Hold) Release() {
 	r := h.room
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	h.bytes += change
+	h.set(0)
+	h.released = true
+	if r.overdrawn == h {
+		r.overdrawn = nil
+		r.wake()
+	}
+}
+
+func (h *Hold) set(bytes int64) {
+	change := bytes - h.bytes
+	if change == 0 || h.released {
+		return
+	}
+	r := h.room
+	h.bytes = bytes
 	r.used.Add(change)
 	r.byNode[h.node] += change
 	if r.byNode[h.node] == 0 {
 		delete(r.byNode, h.node)
 	}
-	if bytes == 0 && r.overdrawn == h {
-		r.overdrawn = nil
+	if change < 0 {
+		r.wake()
 	}
-	if change < 0 && r.freed != nil {
-		close(r.freed)
-		r.freed = nil
-	}
-}
-
-type holdKey struct{}
-
-// With returns a context under which Reader counts against a hold.
-func With(ctx context.Context, h *Hold) context.Context { return context.WithValue(ctx, holdKey{}, h) }
-
-// Reader counts what is read into memory against the hold of ctx, if it has one, and pauses while there is no room.
-func Reader(ctx context.Context, from io.Reader) io.Reader {
-	hold, ok := ctx.Value(holdKey{}).(*Hold)
-	if !ok {
-		return from
-	}
-	return &reader{ctx: ctx, from: from, hold: hold}
-}
-
-type reader struct {
-	ctx  context.Context
-	from io.Reader
-	hold *Hold
-	read int
-}
-
-// step is how much is read between two looks at the room. A result of less never waits.
-const step = 16 << 10
-
-func (r *reader) Read(buffer []byte) (int, error) {
-	if r.read >= step {
-		r.hold.Set(r.read)
-		if err := r.hold.wait(r.ctx, true); err != nil {
-			return 0, err
-		}
-	}
-	n, err := r.from.Read(buffer[:min(len(buffer), step)])
-	r.read += n
-	return n, err
 }

@@ -29,7 +29,7 @@ func TestAFullRoomHoldsUpOnlyTheNodeThatFillsIt(t *testing.T) {
 		go func() { done <- next.Wait(t.Context()) }()
 		synctest.Wait()
 		require.Empty(t, done)
-		full.Set(0)
+		full.Release()
 		require.NoError(t, <-done)
 	})
 }
@@ -41,17 +41,36 @@ func TestResultsLargerThanTheRoomAreReadOneAtATime(t *testing.T) {
 		read := make(chan *room.Hold, readers)
 		for range readers {
 			go func() {
-				hold := r.Hold(large)
-				body := room.Reader(room.With(t.Context(), &hold), bytes.NewReader(make([]byte, size)))
+				holds := &room.Holds{Result: r.Hold(large)}
+				body := room.Reader(room.With(t.Context(), holds), bytes.NewReader(make([]byte, size)))
 				if n, _ := io.Copy(io.Discard, body); n == size {
-					read <- &hold
+					read <- &holds.Result
 				}
 			}()
 		}
 		for range readers {
 			synctest.Wait()
 			require.Len(t, read, 1)
-			(<-read).Set(0)
+			(<-read).Release()
 		}
+	})
+}
+
+func TestOnlyAnAttemptsFirstTransferWaits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const size = 1 << 20
+		r := room.New(size)
+		first, second := &room.Holds{Transfer: r.Hold(large)}, &room.Holds{Transfer: r.Hold(large)}
+		require.NoError(t, room.Transfer(room.With(t.Context(), first), size))
+		done := make(chan error, 2)
+		for range 2 {
+			go func() { done <- room.Transfer(room.With(t.Context(), second), size) }()
+		}
+		require.NoError(t, room.Transfer(room.With(t.Context(), first), 2*size))
+		synctest.Wait()
+		require.Empty(t, done)
+		first.Transfer.Release()
+		require.NoError(t, <-done)
+		require.NoError(t, <-done)
 	})
 }

@@ -77,6 +77,12 @@ func (target) Request(context.Context, *mq.Message) ([]byte, error) {
 	return nil, call.Invalid("Kafka has no replies; use mode: callback")
 }
 
+// MaxBody is the client's limit on a batch, which fits a broker's default.
+func (t target) MaxBody() (int64, error) {
+	limit, _ := t.client.OptValue(kgo.ProducerBatchMaxBytes).(int32)
+	return int64(limit), nil
+}
+
 func (t target) Close() error {
 	t.client.Close()
 	return nil

@@ -125,6 +125,7 @@ func (p *parser) readTask(node *plan.Node, s section, pl place) {
 		if mode := options.keys["mode"]; mode != nil && isLiteral(mode) {
 			p.choice(mode, taskModes[node.Type]...)
 		}
+		p.checkSave(options)
 	}
 	if ref == nil {
 		return
@@ -145,11 +146,18 @@ func (p *parser) readTask(node *plan.Node, s section, pl place) {
 
 var (
 	taskOptions = map[string][]string{
-		"http": {"method", "headers", "query", "body", "mode", "connection"},
+		"http": {"method", "headers", "query", "body", "mode", "connection", "save"},
 		"mq":   {"body", "headers", "mode", "connection", "key"},
 	}
 	taskModes = map[string][]string{"http": {"request", "callback"}, "mq": {"publish", "request", "callback"}}
 )
+
+func (p *parser) checkSave(options section) {
+	save, mode := options.keys["save"], options.keys["mode"]
+	if save != nil && isLiteral(save) && p.flag(save) && mode != nil && mode.Value == "callback" {
+		p.fault(save, `"save" does not go with mode: callback, whose output is what the service reports`)
+	}
+}
 
 func isLiteral(node *yaml.Node) bool { return !strings.Contains(node.Value, "${") }
 
