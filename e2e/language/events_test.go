@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
@@ -219,4 +220,15 @@ func TestABadEventIsKeptAndBlocksNothing(t *testing.T) {
 			require.Contains(t, refusals[i].Reason, cause)
 		}
 	})
+}
+
+func TestAnEventThatLooksLikeAServersStatusIsAnEvent(t *testing.T) {
+	outside := testbed.StartNATS(t, func(options *server.Options) { options.JetStreamLimits.MaxRequestBatch = 10_000 })
+	r := newRig(t, engine.Config{DataDir: t.TempDir(), NATS: outside.URL})
+	r.MustDeploy(`{flow: f, triggers: [{event: seen}], nodes: {a: {type: set}}}`)
+	statuses := []string{"ok", "100", "404", "408", "409", "503"}
+	for _, status := range statuses {
+		r.publish("braid.events.seen", "", nats.Header{"Status": {status}, "Description": {"Batch Completed"}})
+	}
+	r.awaitRuns("f", len(statuses))
 }

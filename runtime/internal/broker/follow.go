@@ -43,39 +43,29 @@ func Follow(ctx context.Context, conn *nats.Conn, stream jetstream.Stream, after
 	at := &progress{}
 	at.begun.Store(after)
 	at.done.Store(after)
-	consuming, err := consumer.Consume(func(msg jetstream.Msg) {
-		meta, err := msg.Metadata()
-		delivered++
-		switch {
-		case ctx.Err() != nil:
-		case err != nil:
-			stop(err)
-		case meta.Sequence.Consumer != delivered || meta.Sequence.Stream <= at.begun.Swap(meta.Sequence.Stream):
-			stop(fmt.Errorf("a delivery from the stream %s was lost or repeated", meta.Stream))
-		default:
-			stored := Message{
-				Subject: msg.Subject(), Sequence: meta.Sequence.Stream, Header: msg.Headers(), Data: msg.Data(), Time: meta.Timestamp,
-			}
-			if err := handle(stored); err != nil {
-				stop(err)
-			}
-			at.done.Store(meta.Sequence.Stream)
+	go func() {
+		select {
+		case <-disconnected:
+			stop(nats.ErrDisconnected)
+		case <-ctx.Done():
 		}
-	}, jetstream.PullMaxBytes(max(prefetch, 2*int(conn.MaxPayload()))), jetstream.PullHeartbeat(heartbeat),
-		jetstream.ConsumeErrHandler(func(_ jetstream.ConsumeContext, err error) { stop(err) }))
-	if err != nil {
-		return err
-	}
-	defer consuming.Stop()
+	}()
 	if conn.ConnectedClusterName() != "" {
 		go func() { stop(watchForDeafness(ctx, stream, at)) }()
 	}
-	select {
-	case <-disconnected:
-		return nats.ErrDisconnected
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	return pull(ctx, conn, stream.CachedInfo().Config.Name, consumer.CachedInfo().Name, func(msg *nats.Msg) error {
+		meta, err := msg.Metadata()
+		if err != nil {
+			return err
+		}
+		delivered++
+		sequence := meta.Sequence.Stream
+		if meta.Sequence.Consumer != delivered || sequence <= at.begun.Swap(sequence) {
+			return fmt.Errorf("a delivery from the stream %s was lost or repeated", meta.Stream)
+		}
+		defer at.done.Store(sequence)
+		return handle(Message{Subject: msg.Subject, Sequence: sequence, Header: msg.Header, Data: msg.Data, Time: meta.Timestamp})
+	})
 }
 
 // newConsumer does not wait out a try: a cluster may place the consumer on a node that has just died, and then never answers.

@@ -1,0 +1,85 @@
+package broker
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	// pullBatch is below the max_request_batch that servers are usually given.
+	pullBatch  = 500
+	pullExpiry = 30 * time.Second
+)
+
+// pull hands a consumer's messages to handle, and asks for more as it gets through them.
+// The client library's own loop takes an empty message with a Status header for word from the server,
+// so one such event would stop all after it. Here, what has a reply subject was stored, whatever it says.
+func pull(ctx context.Context, conn *nats.Conn, stream, consumer string, handle func(*nats.Msg) error) error {
+	const statuses = 2 * pullExpiry / heartbeat
+	inbox, arrivals := conn.NewInbox(), make(chan *nats.Msg, pullBatch+statuses)
+	subscription, err := conn.ChanSubscribe(inbox, arrivals)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = subscription.Unsubscribe() }()
+	subject := jetstream.DefaultAPIPrefix + "CONSUMER.MSG.NEXT." + stream + "." + consumer
+	bytes := max(prefetch, 2*int(conn.MaxPayload()))
+	request := fmt.Appendf(nil, `{"batch":%d,"max_bytes":%d,"expires":%d,"idle_heartbeat":%d}`,
+		pullBatch, bytes, pullExpiry, heartbeat)
+	for {
+		if err := conn.PublishRequest(subject, inbox, request); err != nil {
+			return err
+		}
+		if err := takeBatch(ctx, arrivals, bytes, handle); err != nil {
+			return err
+		}
+	}
+}
+
+// takeBatch returns once the server has ended one request.
+func takeBatch(ctx context.Context, arrivals <-chan *nats.Msg, bytes int, handle func(*nats.Msg) error) error {
+	silence := time.NewTimer(0)
+	defer silence.Stop()
+	for taken := 0; taken < pullBatch && bytes != 0; {
+		silence.Reset(2 * heartbeat)
+		select {
+		case msg := <-arrivals:
+			if msg.Reply == "" {
+				if ended, err := readStatus(msg.Header); ended || err != nil {
+					return err
+				}
+				continue
+			}
+			taken++
+			bytes -= msg.Size()
+			if err := handle(msg); err != nil {
+				return err
+			}
+		case <-silence.C:
+			// A process that was paused finds its timer and its messages due at once.
+			if len(arrivals) == 0 {
+				return jetstream.ErrNoHeartbeat
+			}
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+// readStatus reports whether word from the server ends a request in the usual way.
+func readStatus(header nats.Header) (ended bool, err error) {
+	switch status, description := header.Get("Status"), header.Get("Description"); {
+	case status == "100", description == "Batch Completed":
+		// The first is a heartbeat. The second follows a batch whose messages have been counted.
+		return false, nil
+	case status == "408", description == "Message Size Exceeds MaxBytes":
+		return true, nil
+	default:
+		return true, fmt.Errorf("the NATS server answers a read with %s %s", status, description)
+	}
+}
