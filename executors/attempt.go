@@ -14,6 +14,7 @@ import (
 
 	"github.com/braidflow/braid/executors/internal/room"
 	"github.com/braidflow/braid/internal/claim"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/secrets"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -76,7 +77,7 @@ func (a *attempt) execute() ([]byte, error) {
 	if err := a.memory.Result.Wait(ctx); err != nil {
 		return nil, err
 	}
-	used := a.task.Secrets
+	unfilled := *a.task
 	switch err := secrets.Fill(a.task); {
 	case errors.Is(err, secrets.ErrMissing):
 		return nil, err
@@ -100,7 +101,7 @@ func (a *attempt) execute() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return secrets.Cached().RedactJSON(output, used), nil
+	return secrets.Cached().RedactOutput(output, &unfilled), nil
 }
 
 func encodeOutput(result any) ([]byte, error) {
@@ -127,7 +128,7 @@ func (a *attempt) report(output []byte, err error) wire.Report {
 		report.Unstarted = true
 	default:
 		const maxError = 8 << 10
-		report.Error = fmt.Sprintf("%.*s", maxError, cmp.Or(secrets.Redact(err.Error()), "the executor failed"))
+		report.Error = protocol.Shorten(cmp.Or(secrets.Redact(err.Error()), "the executor failed"), maxError, maxError/2)
 		if failure, ok := errors.AsType[*Failure](err); ok {
 			report.Permanent = failure.Permanent
 			report.Code = secrets.Redact(failure.Code)

@@ -70,8 +70,8 @@ func (c *Core) ask(query *protocol.Query, served Served, answer *protocol.Answer
 		}
 	case query.Pin != "":
 		answer.Pin = c.desk.Pin(query.Pin)
-	case query.Secrets != "":
-		answer.Secrets, answer.Error = c.desk.Secrets(query.Secrets)
+	case query.Task != "":
+		answer.Task, answer.Error = c.desk.Task(query.Task)
 	default:
 		answer.Error = wire.Errorf(wire.Invalid, "the query holds no question that this release knows")
 	}

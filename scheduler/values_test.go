@@ -2,10 +2,12 @@ package scheduler_test
 
 import (
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -84,4 +86,13 @@ output: {total: "${sum(nodes.sizes)}", error: "${errors.whole}"}`)
 	again, err := e.Wait(run.ID)
 	require.NoError(t, err)
 	require.Equal(t, run.Output, again.Output)
+}
+
+func TestALongErrorKeepsItsHeadAndTail(t *testing.T) {
+	e := deployed(t, `{flow: f, nodes: {a: {type: work, foreach: [1], retry: {attempts: 1}}}}`)
+	e.Mock("a", flowtest.Mock{Err: errors.New("head" + strings.Repeat("é", 9000) + "tail")})
+	run, err := e.Run("f", nil)
+	require.NoError(t, err)
+	require.Regexp(t, `^node "a" failed: item 0 failed: headé+….*tail$`, run.Error)
+	require.Less(t, len(run.Error), 4200)
 }

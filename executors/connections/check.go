@@ -75,6 +75,15 @@ func (f *faults) credential(key, value string) string {
 	return f.fill(value)
 }
 
+func (c *Connection) secretNames() (names []string) {
+	for _, value := range slices.AppendSeq([]string{c.URL, c.Username, c.Password, c.Token}, maps.Values(c.Headers)) {
+		for _, match := range reference.FindAllStringSubmatch(value, -1) {
+			names = append(names, match[1])
+		}
+	}
+	return names
+}
+
 // prepare checks a connection, fills in its secrets and reads its files, whose paths start from dir.
 func (c *Connection) prepare(name, dir string) (f faults) {
 	if name == "" {
@@ -97,6 +106,7 @@ func (c *Connection) prepare(name, dir string) (f faults) {
 	if c.Username == "" && (c.Password != "" || c.SASL != "") {
 		f.addf("the username is missing")
 	}
+	secrets.GiveThrough(name, c.secretNames())
 	c.Username = f.fill(c.Username)
 	c.Password = f.credential("password", c.Password)
 	c.Token = f.credential("token", c.Token)

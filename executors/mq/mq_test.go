@@ -137,7 +137,7 @@ func TestACallbackReportsOverNATSAlone(t *testing.T) {
 	for range 2 {
 		require.Equal(t, "{}", report(second, `"output":[9007199254740993,"correct-horse","q7z"]`))
 	}
-	require.Equal(t, `[9007199254740993,"***","***"]`, string(r.MustEnd(id, wire.Completed).Output))
+	require.Equal(t, `[9007199254740993,"correct-horse","***"]`, string(r.MustEnd(id, wire.Completed).Output))
 }
 
 func TestRunDataCannotReachBraidsOwnSubjects(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"io/fs"
+	"path"
 	"strings"
 	"sync"
 	"time"
@@ -35,14 +36,29 @@ func Zone(name string) (*time.Location, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Some systems have each zone under this folder too.
-	data, err := fs.ReadFile(archive, strings.TrimPrefix(name, "posix/"))
+	data, err := fs.ReadFile(archive, fileOf(name))
 	if err != nil {
 		return nil, fmt.Errorf("unknown time zone %s", name)
 	}
 	zone, err := time.LoadLocationFromTZData(name, data)
-	if err == nil {
+	// Data can spell a name in endless ways.
+	if err == nil && name == path.Clean(name) {
 		zones.Store(name, zone)
 	}
 	return zone, err
+}
+
+// fileOf knows the other paths under which hosts keep their zones. Nothing may depend on a host's own zone.
+func fileOf(name string) string {
+	file := path.Clean(name)
+	for _, folder := range []string{"posix/", "right/"} {
+		file = strings.TrimPrefix(file, folder)
+	}
+	switch file {
+	case "localtime":
+		return "UTC"
+	case "posixrules":
+		return "America/New_York"
+	}
+	return file
 }

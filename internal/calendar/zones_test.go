@@ -66,3 +66,14 @@ func bogusZones(t *testing.T, names ...string) string {
 	}
 	return folder
 }
+
+func TestTheOtherPathsOfAZoneAreKnown(t *testing.T) {
+	for name, hours := range map[string]int{
+		"right/Asia/Tokyo": 9, "posix/Asia/Tokyo": 9, "Asia//Tokyo": 9, "./Asia/Tokyo": 9, "localtime": 0, "posixrules": -5,
+	} {
+		zone, err := calendar.Zone(name)
+		require.NoError(t, err, name)
+		_, offset := time.Date(2030, time.January, 1, 0, 0, 0, 0, zone).Zone()
+		require.Equal(t, hours*3600, offset, name)
+	}
+}

@@ -27,8 +27,8 @@ type Query struct {
 	Backlog *Claim `json:"backlog,omitempty"`
 	// Pin is a key, and asks for its latest pin.
 	Pin string `json:"pin,omitempty"`
-	// Secrets is a task's token, and asks which secrets the task uses.
-	Secrets string `json:"secrets,omitempty"`
+	// Task is a token, and asks for its task.
+	Task string `json:"task,omitempty"`
 	// Streams is a flow's id, and asks from which streams of the user's it has yet to get events.
 	Streams string `json:"streams,omitempty"`
 	// Routed asks how far the partition has applied Braid's own event stream.
@@ -51,9 +51,9 @@ type Answer struct {
 	Refusals    []wire.Refusal      `json:"refusals,omitempty"`
 	Stats       *wire.Stats         `json:"stats,omitempty"`
 	// Plan is the encoded plan of Source.
-	Plan    []byte        `json:"flow_plan,omitempty"`
-	Secrets []wire.Secret `json:"secrets,omitempty"`
-	Streams []string      `json:"streams,omitempty"`
+	Plan    []byte     `json:"flow_plan,omitempty"`
+	Task    *wire.Task `json:"task,omitempty"`
+	Streams []string   `json:"streams,omitempty"`
 	// Backlog is the highest priority among the tasks that wait, if any do.
 	Backlog *Priority `json:"backlog,omitempty"`
 	Pin     *Pin      `json:"pin,omitempty"`

@@ -9,6 +9,8 @@ type Settings struct {
 	MaxValue int `json:"max_value"`
 	// KeepApart lets a foreach complete though its outputs do not fit in one value.
 	KeepApart bool `json:"keep_apart,omitempty"`
+	// ErrorTail is how much of a long error is kept from its end, where a traceback has its cause.
+	ErrorTail int `json:"error_tail,omitempty"`
 	// RestoredLease is the period of a lease that a late worker gets back. With 0, it is the one that it had.
 	RestoredLease time.Duration `json:"restored_lease,omitempty"`
 	// TurnWork is the budget of one entry, in units of an expression's work. With 0, only each run's steps are limited.
@@ -19,6 +21,7 @@ type Settings struct {
 func DefaultSettings() Settings {
 	return Settings{
 		KeepApart: true,
+		ErrorTail: 2 << 10,
 		TurnWork:  32_000,
 	}
 }

@@ -18,28 +18,28 @@ const (
 )
 
 var (
-	jsonScalar   = regexp.MustCompile(scalarPattern)
-	fileOrScalar = regexp.MustCompile(filePattern + "|" + scalarPattern)
+	// jsonString takes in the colon that makes a string a key.
+	jsonString   = regexp.MustCompile(stringPattern + `(?:\s*:)?`)
+	fileOrString = regexp.MustCompile(filePattern + "|" + jsonString.String())
 	checksum     = regexp.MustCompile(`^[0-9a-f]{64}$`)
 )
 
-func maskJSON(output []byte, spellings []string) []byte {
-	if len(spellings) == 0 {
-		return output
+// mayHold is a quick look. An escape or an entity can hide any spelling.
+func mayHold(data []byte, spellings []string) bool {
+	occurs := func(text string) bool { return bytes.Contains(data, []byte(text)) }
+	return len(spellings) > 0 && (occurs(`\`) || occurs("&") || slices.ContainsFunc(spellings, occurs))
+}
+
+// maskJSON leaves keys, numbers and files alone, so that data keeps its shape and a file still opens.
+func maskJSON(data []byte, spellings []string) []byte {
+	if !mayHold(data, spellings) {
+		return data
 	}
-	occurs := func(text string) bool { return bytes.Contains(output, []byte(text)) }
-	// An escape can hide any spelling.
-	if !occurs(`\`) && !slices.ContainsFunc(spellings, occurs) {
-		return output
-	}
-	if !occurs(`"$file"`) {
-		return maskScalars(output, spellings)
-	}
-	return fileOrScalar.ReplaceAllFunc(output, func(value []byte) []byte {
+	return fileOrString.ReplaceAllFunc(data, func(value []byte) []byte {
 		if isFile(value) {
 			return value
 		}
-		return maskScalars(value, spellings)
+		return jsonString.ReplaceAllFunc(value, func(quoted []byte) []byte { return maskString(quoted, spellings) })
 	})
 }
 
@@ -49,15 +49,13 @@ func isFile(value []byte) bool {
 		protocol.IsFileID(file.ID) && checksum.MatchString(file.SHA256)
 }
 
-func maskScalars(output []byte, spellings []string) []byte {
-	return jsonScalar.ReplaceAllFunc(output, func(scalar []byte) []byte {
-		text := string(scalar)
-		if scalar[0] == '"' {
-			_ = json.Unmarshal(scalar, &text) // what is no valid string is searched as it stands
-		}
-		if redacted := mask(text, spellings); redacted != text {
-			return encodePlainly(redacted)
-		}
-		return scalar
-	})
+func maskString(quoted []byte, spellings []string) []byte {
+	var text string
+	if isKey := json.Unmarshal(quoted, &text) != nil; isKey {
+		return quoted
+	}
+	if redacted := mask(text, spellings); redacted != text {
+		return encodePlainly(redacted)
+	}
+	return quoted
 }

@@ -3,6 +3,8 @@ package secrets
 import (
 	"bytes"
 	"context"
+	"html"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,53 +17,53 @@ import (
 // masked stands where a secret's value was.
 const masked = "***"
 
-// distinctive is the length from which a value in an unrelated output is taken to be the secret, and not chance.
-const distinctive = 6
-
-// Redact masks the value of every secret of this process in a text, also where it is JSON-, URL- or base64-encoded.
+// Redact masks the value of every secret of this process in a text, however it is encoded there.
 func Redact(text string) string {
 	return mask(text, Load().allSpellings())
 }
 
-// RedactJSON is Set.RedactJSON for the secrets of this process.
-func RedactJSON(output []byte, used ...wire.Secret) []byte {
-	return Load().RedactJSON(output, used)
-}
+// RedactJSON is Redact for the strings in JSON that is to be part of an error.
+func RedactJSON(data []byte) []byte { return maskJSON(data, Load().allSpellings()) }
 
-// RedactFor is RedactJSON for a task that is known only by its token.
-// If it matters which secrets the task used, the scheduler is asked.
-func RedactFor(ctx context.Context, l *link.Link, token string, output []byte) ([]byte, error) {
-	set := Load()
-	redacted := set.RedactJSON(output, nil)
-	partition, ok := protocol.RunPartition(token)
-	if !ok || bytes.Equal(redacted, maskJSON(output, set.allSpellings())) {
-		return redacted, nil
+// RedactOutput masks, in the strings of a task's output, the secrets that the task was given. It takes the task
+// as it was before Fill. Any other value is there by chance, and is data.
+func (s *Set) RedactOutput(output []byte, task *wire.Task) []byte {
+	if !mayHold(output, s.allSpellings()) {
+		return output
 	}
-	answer, err := (*transport.Link)(l).Ask(ctx, partition, &protocol.Query{Secrets: token})
-	if err != nil {
-		return nil, err
-	}
-	return set.RedactJSON(output, answer.Secrets), nil
-}
-
-// RedactJSON masks secrets in the strings, keys and numbers of an output, which stays valid JSON.
-// A secret of under six bytes could be there by chance, so it is masked only if it is among those used.
-// Files stay as they are, since a changed one could not be opened.
-func (s *Set) RedactJSON(output []byte, used []wire.Secret) []byte {
-	return maskJSON(output, s.spellingsFor(used))
-}
-
-// RedactLabel masks the secrets that could not be in a text by chance.
-func (s *Set) RedactLabel(text string) string { return mask(text, s.spellingsFor(nil)) }
-
-func (s *Set) spellingsFor(used []wire.Secret) (spellings []string) {
+	var spellings []string
+	given := givenTo(task)
 	for _, each := range s.secrets {
-		names := func(reference wire.Secret) bool { return strings.EqualFold(reference.Name, each.name) }
-		if len(each.value) >= distinctive || slices.ContainsFunc(used, names) {
+		if slices.ContainsFunc(given, func(name string) bool { return strings.EqualFold(name, each.name) }) {
 			spellings = append(spellings, each.spellings...)
 		}
 	}
-	return spellings
+	return maskJSON(output, spellings)
+}
+
+// RedactFor is RedactOutput for a task that is known only by its token. If it matters, the scheduler is asked for the task.
+func RedactFor(ctx context.Context, l *link.Link, token string, output []byte) ([]byte, error) {
+	set := Load()
+	partition, ok := protocol.RunPartition(token)
+	if !ok || bytes.Equal(output, maskJSON(output, set.allSpellings())) {
+		return output, nil
+	}
+	answer, err := (*transport.Link)(l).Ask(ctx, partition, &protocol.Query{Task: token})
+	if err != nil {
+		return nil, err
+	}
+	return set.RedactOutput(output, answer.Task), nil
+}
+
+// RedactLabel masks the secrets that could not be in a text by chance.
+func (s *Set) RedactLabel(text string) string {
+	var spellings []string
+	for _, each := range s.secrets {
+		if len(each.value) >= distinctive {
+			spellings = append(spellings, each.spellings...)
+		}
+	}
+	return mask(text, spellings)
 }
 
 func (s *Set) allSpellings() (spellings []string) {
@@ -73,7 +75,7 @@ func (s *Set) allSpellings() (spellings []string) {
 
 // mask finds all matches before it replaces any, so that secrets that overlap leave no remnant.
 func mask(text string, spellings []string) string {
-	hidden := matches(text, spellings)
+	hidden := matchesInHTML(text, spellings, matches(text, spellings))
 	if hidden == nil {
 		return text
 	}
@@ -104,6 +106,41 @@ func matches(text string, spellings []string) (matched []bool) {
 			for end = max(end, from); end < from+len(spelling); end++ {
 				matched[end] = true
 			}
+		}
+	}
+	return matched
+}
+
+var entity = regexp.MustCompile(`&#?\w+;`)
+
+// matchesInHTML adds to matched the spellings that appear once a text's entities are read.
+func matchesInHTML(text string, spellings []string, matched []bool) []bool {
+	if len(spellings) == 0 || !entity.MatchString(text) {
+		return matched
+	}
+	// Each piece is an entity, or a byte between them.
+	var read strings.Builder
+	var sources [][2]int
+	add := func(piece string, from, to int) {
+		read.WriteString(piece)
+		for range len(piece) {
+			sources = append(sources, [2]int{from, to})
+		}
+	}
+	next := 0
+	for _, span := range append(entity.FindAllStringIndex(text, -1), []int{len(text), len(text)}) {
+		for ; next < span[0]; next++ {
+			add(text[next:next+1], next, next+1)
+		}
+		add(html.UnescapeString(text[span[0]:span[1]]), span[0], span[1])
+		next = span[1]
+	}
+	for i, hidden := range matches(read.String(), spellings) {
+		for at := sources[i][0]; hidden && at < sources[i][1]; at++ {
+			if matched == nil {
+				matched = make([]bool, len(text))
+			}
+			matched[at] = true
 		}
 	}
 	return matched

@@ -107,13 +107,22 @@ func TestOverlappingSecretsLeaveNoRemnant(t *testing.T) {
 	require.Equal(t, "<***>", secrets.Redact("<first-shared-second>"))
 }
 
-func TestRedactJSON(t *testing.T) {
+func TestOutputsAreMaskedOnlyForWhatTheirTaskWasGiven(t *testing.T) {
 	t.Setenv("BRAID_SECRET_KEY", "top/secret")
-	t.Setenv("BRAID_SECRET_ACCOUNT", "20270102")
-	t.Setenv("BRAID_SECRET_PIN", "true")
-	const output = `{"top/secret":"\u0074op\/secret!","n":[20270102,9007199254740993,true],"pin":"true","path":"a\\"}`
-	require.Equal(t, `{"***":"***!","n":["***",9007199254740993,true],"pin":"true","path":"a\\"}`, string(secrets.RedactJSON([]byte(output))))
-	require.Contains(t, string(secrets.RedactJSON([]byte(output), wire.Secret{Name: "PIN"})), `true],"pin":"***"`)
+	t.Setenv("BRAID_SECRET_ACCOUNT", "100200")
+	secrets.GiveThrough("bank", []string{"ACCOUNT"})
+	const output = `{"top/secret" :"\u0074op\/secret!","n":[51002007,9007199254740993],"text":"no. 100200","path":"a\\"}`
+	redact := func(task wire.Task) string { return string(secrets.Load().RedactOutput([]byte(output), &task)) }
+	require.Equal(t, output, redact(wire.Task{With: wire.JSON(`{"connection":"other"}`)}))
+	require.Equal(t, strings.Replace(output, `\u0074op\/secret`, "***", 1), redact(wire.Task{Secrets: []wire.Secret{{Name: "key"}}}))
+	require.Equal(t, strings.Replace(output, "no. 100200", "no. ***", 1), redact(wire.Task{With: wire.JSON(`{"connection":"bank"}`)}))
+}
+
+func TestRedactSeesThroughHTML(t *testing.T) {
+	t.Setenv("BRAID_SECRET_KEY", `a&b"c/d`)
+	for _, form := range []string{`a&amp;b&#34;c/d`, `a&amp;b&quot;c&#x2F;d`, `&#97;&#38;b"c&sol;d`} {
+		require.Equal(t, "<p>&lt;***&gt;</p>", secrets.Redact("<p>&lt;"+form+"&gt;</p>"))
+	}
 }
 
 func TestAFileIsNotMasked(t *testing.T) {

@@ -10,6 +10,9 @@ import (
 	"strings"
 )
 
+// distinctive is the length from which a text is taken to be a secret, and not chance.
+const distinctive = 6
+
 // spellingsOf returns the ways in which a value, or the password in it if it is a URL, may be written.
 func spellingsOf(value string) (spellings []string) {
 	values := []string{value, strings.TrimSpace(value)}

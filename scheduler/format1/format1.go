@@ -39,19 +39,23 @@ type Step struct {
 	SetAside []error
 }
 
+// Holds reports whether a store is of format 1, or not yet wholly converted.
+func Holds(store state.Reader) (_ bool, err error) {
+	defer recoverTo(&err)
+	partition := state.Must(store.Get([]string{partitionKey}))[0]
+	return partition != nil && readObject(partition)["rules"] == nil, nil
+}
+
 // Next returns the next part of a store's conversion, or nil if none is left. Commit each before asking
 // for the next. A conversion that was cut short goes on where it stopped.
 func Next(store state.Reader) (_ *Step, err error) {
 	defer recoverTo(&err)
+	if old, err := Holds(store); !old {
+		return nil, err
+	}
 	c := &conversion{store: store}
 	stored := c.get(partitionKey, progressKey)
-	if stored[0] == nil {
-		return nil, nil
-	}
 	partition, done := readObject(stored[0]), string(stored[1])
-	if partition["rules"] != nil {
-		return nil, nil
-	}
 	if flows := c.after(done, "F/", 1); len(flows) > 0 {
 		c.flow(flows[0])
 		c.put(progressKey, []byte(flows[0]))

@@ -12,7 +12,7 @@ import (
 // It fails with scheduler.ErrLaterRelease for rules that this release does not have.
 func StoredRules(ctx context.Context, partition int, state store.Partition) (int, error) {
 	stored := reader{ctx: ctx, ledger: &Ledger{store: state}}
-	if step, err := format1.Next(stored); step != nil || err != nil {
+	if old, err := format1.Holds(stored); old || err != nil {
 		return 1, err
 	}
 	core, err := scheduler.Open(partition, stored)

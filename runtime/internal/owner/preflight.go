@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync"
 
+	"go.uber.org/zap"
+
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/runtime/internal/ledger"
@@ -25,6 +27,9 @@ func (p *preflight) clear(ctx context.Context, config *Config, partition int) er
 	rules, err := ledger.StoredRules(ctx, partition, config.Store.Partition(partition))
 	if err != nil || rules == scheduler.Version {
 		return err
+	}
+	if rules > 0 {
+		config.Logger.Info("upgrading the store, which takes as long as compiling its flows", zap.Int("partition", partition))
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()

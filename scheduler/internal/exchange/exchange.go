@@ -146,11 +146,11 @@ func (d *Desk) find(token string) (*run.Run, record.Place, *wire.Error) {
 	return r, attempt, refused
 }
 
-// Secrets says which secrets the task with a token uses.
-func (d *Desk) Secrets(token string) ([]wire.Secret, *wire.Error) {
+// Task returns the one that a token names.
+func (d *Desk) Task(token string) (*wire.Task, *wire.Error) {
 	r, attempt, refused := d.find(token)
 	if refused != nil {
 		return nil, refused
 	}
-	return run.SecretsOf(r.Peek(attempt.Step)), nil
+	return new(r.Task(r.Peek(attempt.Step))), nil
 }

@@ -7,8 +7,9 @@ package record
 
 import (
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/braidflow/braid/internal/protocol"
 )
 
 // Limits of the texts that are stored, in bytes.
@@ -39,13 +40,8 @@ func Trimmed[T any](list []T) []T {
 // Without removes the elements that meet a condition, and trims the list.
 func Without[T any](list []T, drop func(T) bool) []T { return Trimmed(slices.DeleteFunc(list, drop)) }
 
-// Shorten cuts a text to about a limit.
-func Shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
-}
+// Shorten cuts the end off a text that is longer than a limit.
+func Shorten(text string, limit int) string { return protocol.Shorten(text, limit, 0) }
 
 // Change is what a count gains when a fact about one of the counted turns from was to is.
 func Change(was, is bool) int {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/braidflow/braid/definitions/plan"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler/internal/intent"
 	"github.com/braidflow/braid/scheduler/internal/record"
@@ -41,8 +42,10 @@ func (code Thrown) Error() string { return fmt.Sprintf("the error %q was thrown"
 func FailureOf(s *Step) Failure { return failures.Of(s) }
 
 // SetError changes a step's error.
-func SetError(s *Step, message string) {
-	failures.Edit(s).Error = record.Shorten(message, record.MaxError)
+func (r *Run) SetError(s *Step, message string) { failures.Edit(s).Error = r.shorten(message) }
+
+func (r *Run) shorten(message string) string {
+	return protocol.Shorten(message, record.MaxError, r.Turn().ErrorTail)
 }
 
 // ForgetAttempts takes a step's failed attempts out of the history.
@@ -50,7 +53,7 @@ func ForgetAttempts(s *Step) { failures.Edit(s).Past = nil }
 
 // Fail ends the step's attempt, and the step too if it may not try again.
 func (r *Run) Fail(s *Step, f Fault) {
-	SetError(s, f.Message)
+	r.SetError(s, f.Message)
 	r.recordAttempt(s, f.Lost)
 	if r.tryAgain(s, f) || r.form.Catch(r, s, f) {
 		return

@@ -204,10 +204,10 @@ func (r *Run) Review(scope *Step) {
 	case frame.Faulted == 0:
 		r.Fail(scope, Fault{Message: failure, Permanent: true})
 	case r.Node(scope).ContinueOnError:
-		SetError(scope, failure)
+		r.SetError(scope, failure)
 		r.collectDespiteFailures(scope)
 	default:
-		SetError(scope, failure)
+		r.SetError(scope, failure)
 		r.End(scope, record.Failed, nil)
 	}
 }
@@ -228,5 +228,5 @@ func (r *Run) frameFailure(scope *Step) string {
 	if others := scope.Frame.Faulted - 1; others > 0 {
 		what += fmt.Sprintf(" (and %d more)", others)
 	}
-	return record.Shorten(what+" failed: "+FailureOf(first).Error, record.MaxError)
+	return r.shorten(what + " failed: " + FailureOf(first).Error)
 }

@@ -158,7 +158,7 @@ func (r *Run) Close(s *Step, state record.State) {
 	s.Ended = r.Stamp()
 	r.form.Closed(r, s)
 	if state == record.Completed && FailureOf(s).Error != "" {
-		SetError(s, "")
+		r.SetError(s, "")
 	}
 }
 

@@ -87,12 +87,12 @@ func (r *Run) Task(s *Step) wire.Task {
 	node := r.Node(s)
 	return wire.Task{
 		Key: r.TaskKey(s), Run: r.ID, Flow: r.Flow, Node: node.ID, Type: node.Type, Ref: s.Ref, Attempt: s.Attempt,
-		With: r.JSON(s.With), Secrets: SecretsOf(s), TimeoutMS: node.Timeout.Milliseconds(), Trace: r.Body.Trace,
+		With: r.JSON(s.With), Secrets: secretsOf(s), TimeoutMS: node.Timeout.Milliseconds(), Trace: r.Body.Trace,
 	}
 }
 
-// SecretsOf says where a step's ref and parameters refer to secrets.
-func SecretsOf(s *Step) (secrets []wire.Secret) {
+// secretsOf says where a step's ref and parameters refer to secrets.
+func secretsOf(s *Step) (secrets []wire.Secret) {
 	for _, each := range inputs.Of(s).Secrets {
 		secrets = append(secrets, wire.Secret(each))
 	}

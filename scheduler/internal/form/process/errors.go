@@ -60,7 +60,7 @@ func goOnWithError(r *run.Run, s *run.Step) bool {
 	output, _ := jsonvalue.Encode(map[string]any{"error": run.FailureOf(s).Error}) // a string
 	ways, err := r.Accept(s, record.Handled, output)
 	if err != nil {
-		run.SetError(s, err.Error())
+		r.SetError(s, err.Error())
 		return false
 	}
 	r.End(s, record.Handled, ways)
