@@ -25,9 +25,6 @@ var (
 	errShutdown = errors.New("the worker is shutting down")
 )
 
-// maxOutput is the most that any scheduler can be set to take. The scheduler applies its own limit.
-const maxOutput = 32 << 20
-
 // An attempt is a task that holds a slot.
 type attempt struct {
 	task      *Task
@@ -112,8 +109,9 @@ func encodeOutput(result any) ([]byte, error) {
 	if !utf8.Valid(output) {
 		return nil, errors.New("the output is not UTF-8")
 	}
-	if len(output) > maxOutput {
-		return nil, fmt.Errorf("the output is %d bytes, which is over the limit", len(output))
+	// The scheduler applies its own limit, which may be lower.
+	if len(output) > wire.DefaultMaxValue {
+		return nil, fmt.Errorf("the output is %d bytes, and the limit is %d", len(output), wire.DefaultMaxValue)
 	}
 	return output, nil
 }

@@ -28,7 +28,7 @@ func TestAFaultyHandlerFailsOnlyItsAttempt(t *testing.T) {
 	faults := map[string]func() (any, error){
 		"panic: out of range":     func() (any, error) { panic("out of range") },
 		"ended its goroutine":     func() (any, error) { runtime.Goexit(); return nil, nil },
-		"the output is":           func() (any, error) { return strings.Repeat("x", 5<<20), nil },
+		"the output is":           func() (any, error) { return strings.Repeat("x", wire.DefaultMaxValue), nil },
 		"unsupported type: chan":  func() (any, error) { return make(chan int), nil },
 		"unsupported value: NaN":  func() (any, error) { return math.NaN(), nil },
 		"the output cannot be":    func() (any, error) { return json.RawMessage(`{"a":`), nil },

@@ -22,6 +22,9 @@ type (
 	Range = state.Range
 )
 
+// LostRecord returns what a store answers for a record whose bytes it has lost. It reads as damaged, by that cause.
+func LostRecord(cause error) []byte { return state.Lost(cause) }
+
 // What the core gives its owner to act on.
 type (
 	// A Row is the effects of one entry, and the runs that it finished.

@@ -48,5 +48,5 @@ func tlsFlags(flags *pflag.FlagSet, prefix, server string, files *engine.TLS) {
 // workFlags tune how tasks are run.
 func workFlags(flags *pflag.FlagSet, config *engine.Config) {
 	flags.StringVar(&config.Connections, "connections", "", "the `file` of named connections and event sources")
-	sizeFlag(flags, &config.MaxValue, "max-value", wire.DefaultMaxValue, "the limit of one input, output or event")
+	sizeFlag(flags, &config.MaxValue, "max-value", wire.DefaultMaxValue, "a lower limit for one input, output or event")
 }

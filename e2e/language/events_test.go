@@ -207,7 +207,10 @@ func TestCloudEventsAndBusinessKeysStartAFlowOnce(t *testing.T) {
 }
 
 func TestABadEventIsKeptAndBlocksNothing(t *testing.T) {
-	onBothStores(t, func(t *testing.T, r *rig) {
+	t.Parallel()
+	testbed.BothStores(t, func(t *testing.T, config engine.Config) {
+		config.MaxValue = 512 << 10
+		r := newRig(t, config)
 		r.MustDeploy(`{flow: f, inputs: {id: integer}, triggers: [{event: changed}], nodes: {a: {type: set}}, output: "${input.id}"}`)
 		for _, data := range []string{`{"id": `, `{"id": "seven"}`, fmt.Sprintf(`"%600000d"`, 0), `{"id": "7"}`} {
 			r.publish("braid.events.changed", data, nil)

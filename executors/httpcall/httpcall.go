@@ -21,13 +21,14 @@ import (
 	"github.com/braidflow/braid/executors/internal/room"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/secrets"
+	"github.com/braidflow/braid/runtime/wire"
 )
 
 // Type is the node type that an Executor handles.
 const Type = "http"
 
 // DefaultMaxResponse matches the default limit of one value.
-const DefaultMaxResponse = 512 << 10
+const DefaultMaxResponse = wire.DefaultMaxValue
 
 // Config tunes an Executor. Its zero value works.
 type Config struct {

@@ -151,7 +151,7 @@ func TestAnEndlessCompressedResponseIsRefused(t *testing.T) {
 		}
 	})
 	_, err := execute(t, url, "")
-	requirePermanent(t, err, "larger than the limit of 524288 bytes")
+	requirePermanent(t, err, "larger than the limit of 33554432 bytes")
 }
 
 func TestRedirects(t *testing.T) {

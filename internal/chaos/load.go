@@ -25,21 +25,23 @@ const (
 	parentFlow = `flow: %[1]s
 triggers: [{event: %[1]s}]
 nodes:
-  first: {type: chaos, with: {job: "${input.job}", step: first}}
+  first: {type: chaos, with: {job: "${input.job}", step: first, cargo: "${input.cargo}"}}
   nap: {needs: first, type: sleep, with: {for: 200ms}}
   flaky: {needs: nap, type: chaos, retry: {delay: 100ms, attempts: 10},
     with: {job: "${input.job}", step: flaky, after: ["${nodes.first}"]}}
   items: {needs: first, type: chaos, foreach: "${[0, 1]}",
     with: {job: "${input.job}", step: "item${item}", after: ["${nodes.first}"]}}
-  child: {needs: first, type: flow, ref: %[2]s, with: {job: "${input.job}", first: "${nodes.first}"}}
+  child: {needs: first, type: flow, ref: %[2]s,
+    with: {job: "${input.job}", first: "${nodes.first}", cargo: "${input.cargo}"}}
   gate: {needs: first, when: input.gated, type: wait, with: {signal: go}}
   last:
     needs: [flaky, items, child, gate]
     type: chaos
-    with: {job: "${input.job}", step: last, after: ["${nodes.flaky}", "${nodes.items[0]}", "${nodes.items[1]}", "${nodes.child}"]}
+    with: {job: "${input.job}", step: last, cargo: "${input.cargo}",
+      after: ["${nodes.flaky}", "${nodes.items[0]}", "${nodes.items[1]}", "${nodes.child}"]}
 output: ${nodes.last}`
 	childFlow = `flow: %s
-nodes: {only: {type: chaos, with: {job: "${input.job}", step: child, after: ["${input.first}"]}}}
+nodes: {only: {type: chaos, with: {job: "${input.job}", step: child, cargo: "${input.cargo}", after: ["${input.first}"]}}}
 output: ${nodes.only}`
 	probeFlow = "flow: %s\nnodes: {only: {type: set}}"
 )
@@ -119,7 +121,7 @@ func (l *load) spread(ctx context.Context, upTo int, period time.Duration) {
 func (l *load) start(ctx context.Context, job int) error {
 	flow := l.parents[job/2%protocol.Partitions]
 	gated := job%2 == 0
-	input := map[string]any{"job": job, "gated": gated}
+	input := map[string]any{"job": job, "gated": gated, "cargo": cargoOf(job)}
 	ctx = client.WithIdempotencyKey(ctx, strconv.Itoa(job))
 	if !gated {
 		return l.insist(ctx, "emit an event", func(ctx context.Context) error { return l.Emit(ctx, flow, input) })

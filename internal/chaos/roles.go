@@ -76,7 +76,7 @@ func work(ctx context.Context, servers string) error {
 	worker := executors.New(l, executors.Config{Lease: lease, Logger: logger})
 	worker.Handle("chaos", executors.Func(func(_ context.Context, task *executors.Task) (any, error) {
 		c := call{Key: task.Key, Run: task.Run, Attempt: task.Attempt}
-		if err := json.Unmarshal(task.With, &c); err != nil {
+		if err := errors.Join(json.Unmarshal(task.With, &c), checkCargo(task.With)); err != nil {
 			return nil, executors.Permanent(err)
 		}
 		// One write is one whole line, and outlives a kill.

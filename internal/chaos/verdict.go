@@ -161,6 +161,9 @@ func (j *journal) checkRun(run *wire.Run) error {
 	if err := errors.Join(json.Unmarshal(run.Input, &input), json.Unmarshal(run.Output, &output)); err != nil {
 		return err
 	}
+	if err := checkCargo(run.Input); err != nil {
+		j.find("changed: the input of %s: %v", run.ID, err)
+	}
 	name := "last"
 	if run.Parent != "" {
 		name = "child"

@@ -47,6 +47,12 @@ func (n Namespace) Archive(partition int) string {
 // Event is the subject of an event, or of a pattern of them.
 func (n Namespace) Event(name string) string { return string(n) + ".events." + name }
 
+// LargeEvent is the subject whose Parts are those of any event that is too large for one message.
+func (n Namespace) LargeEvent() string { return n.Event("$large") }
+
+// Blob is the subject of an object of the blob store, or of a pattern of them.
+func (n Namespace) Blob(name string) string { return string(n) + ".blobs." + name }
+
 // Tasks is the subject on which ready tasks are announced. An empty ref matches all of a type's.
 func (n Namespace) Tasks(taskType, ref string) string {
 	if ref == "" {
@@ -83,6 +89,9 @@ func (n Namespace) EventStream() string { return n.stream("events") }
 
 // LifecycleStream names the stream of lifecycle events.
 func (n Namespace) LifecycleStream() string { return n.stream("runs") }
+
+// BlobStream names the stream of files and large values, where JetStream holds them.
+func (n Namespace) BlobStream() string { return n.stream("blobs") }
 
 func (n Namespace) stream(role string) string { return string(n) + "_" + role }
 

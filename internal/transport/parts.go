@@ -47,8 +47,7 @@ type listener struct {
 }
 
 type assembly struct {
-	data  []byte
-	parts int
+	parts [][]byte
 }
 
 func (l *listener) receive(msg *nats.Msg) {
@@ -70,14 +69,13 @@ func (l *listener) receive(msg *nats.Msg) {
 		l.partial[id] = &assembly{}
 	}
 	whole := l.partial[id]
-	if whole == nil || whole.parts+1 != part {
+	if whole == nil || len(whole.parts)+1 != part {
 		return
 	}
-	whole.data = append(whole.data, msg.Data...)
-	whole.parts = part
+	whole.parts = append(whole.parts, msg.Data)
 	if part == total {
 		delete(l.partial, id)
-		l.handle(&nats.Msg{Data: whole.data})
+		l.handle(&nats.Msg{Data: slices.Concat(whole.parts...)})
 	}
 }
 
@@ -110,11 +108,11 @@ func (l *Link) Prepare(ctx context.Context, subject string, data []byte) (*nats.
 	last := &nats.Msg{Subject: subject, Data: parts[len(parts)-1]}
 	var sequences []string
 	for i, part := range parts[:len(parts)-1] {
-		ack, err := l.JetStream.PublishMsg(ctx, partOf(protocol.Parts(subject), part, i+1, len(parts)))
+		seq, err := l.publish(ctx, partOf(protocol.Parts(subject), part, i+1, len(parts)))
 		if err != nil {
 			return nil, err
 		}
-		sequences = append(sequences, strconv.FormatUint(ack.Sequence, 10))
+		sequences = append(sequences, strconv.FormatUint(seq, 10))
 	}
 	if sequences != nil {
 		last.Header = nats.Header{protocol.HeaderParts: {strings.Join(sequences, ",")}}
@@ -128,6 +126,10 @@ func (l *Link) Store(ctx context.Context, subject string, data []byte) (uint64, 
 	if err != nil {
 		return 0, err
 	}
+	return l.publish(ctx, msg)
+}
+
+func (l *Link) publish(ctx context.Context, msg *nats.Msg) (uint64, error) {
 	ack, err := l.JetStream.PublishMsg(ctx, msg)
 	if err != nil {
 		return 0, err
@@ -141,7 +143,8 @@ func Whole(ctx context.Context, stream jetstream.Stream, last *jetstream.RawStre
 	if sequences == "" {
 		return last.Data, nil
 	}
-	var data []byte
+	var parts [][]byte
+	size := 0
 	for text := range strings.SplitSeq(sequences, ",") {
 		seq, err := strconv.ParseUint(text, 10, 64)
 		if err != nil || seq == 0 || seq >= last.Sequence {
@@ -151,10 +154,11 @@ func Whole(ctx context.Context, stream jetstream.Stream, last *jetstream.RawStre
 		if err != nil {
 			return nil, err
 		}
-		if part.Subject != protocol.Parts(last.Subject) || last.Time.Sub(part.Time) > PartsWindow || len(data) > maxWhole {
+		if part.Subject != protocol.Parts(last.Subject) || last.Time.Sub(part.Time) > PartsWindow || size > maxWhole {
 			return nil, jetstream.ErrMsgNotFound
 		}
-		data = append(data, part.Data...)
+		parts = append(parts, part.Data)
+		size += len(part.Data)
 	}
-	return append(data, last.Data...), nil
+	return slices.Concat(append(parts, last.Data)...), nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -23,6 +24,8 @@ const (
 	firstResend = time.Second
 	lastResend  = 4 * time.Second
 	quickResend = 50 * time.Millisecond
+	// partDelay is added for each stored part, since the scheduler must read them all again for each copy.
+	partDelay = 250 * time.Millisecond
 )
 
 // A request is a message that is sent again until it is answered.
@@ -93,7 +96,8 @@ func (r *request) send() error {
 		r.resendSoon()
 		return nil
 	}
-	r.resend.Reset(r.pauses.Next())
+	parts := strings.Count(r.msg.Header.Get(protocol.HeaderParts), ",")
+	r.resend.Reset(r.pauses.Next() + time.Duration(parts)*partDelay)
 	err := conn.PublishMsg(r.msg)
 	if errors.Is(err, nats.ErrConnectionClosed) || errors.Is(err, nats.ErrMaxPayload) {
 		return wire.Errorf(wire.Unavailable, "%v", err)

@@ -55,7 +55,7 @@ type Server struct {
 	mux    *http.ServeMux
 	huma   huma.API
 
-	requests, bodyBytes, compilers, transfers *semaphore.Weighted
+	requests, smallBytes, largeBytes, compilers, transfers *semaphore.Weighted
 
 	draining context.Context
 	drain    context.CancelFunc
@@ -79,10 +79,11 @@ func New(config Config) (*Server, error) {
 	}
 	s := &Server{
 		config: config, client: config.Client, gate: gate, mux: http.NewServeMux(),
-		requests:  semaphore.NewWeighted(int64(config.MaxRequests)),
-		bodyBytes: semaphore.NewWeighted(maxBodyBytes),
-		compilers: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
-		transfers: semaphore.NewWeighted(maxTransfers * protocol.ChunkSize),
+		requests:   semaphore.NewWeighted(int64(config.MaxRequests)),
+		smallBytes: semaphore.NewWeighted(maxSmallBytes),
+		largeBytes: semaphore.NewWeighted(maxLargeBytes),
+		compilers:  semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
+		transfers:  semaphore.NewWeighted(maxTransfers * protocol.ChunkSize),
 	}
 	s.draining, s.drain = context.WithCancel(context.Background())
 	s.huma = newHuma(s.mux, cmp.Or(config.Version, "1"))

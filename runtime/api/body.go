@@ -10,13 +10,10 @@ import (
 	"time"
 
 	"github.com/braidflow/braid/definitions"
-	"github.com/braidflow/braid/runtime/wire"
 )
 
 const (
-	// maxBodyBytes limits the bodies of all the calls in progress together.
-	maxBodyBytes = 256 << 20
-	bodyTimeout  = time.Minute
+	bodyTimeout = time.Minute
 	// spacious is how much larger than its content a body may be, through indentation and escapes.
 	spacious = 4
 )
@@ -30,7 +27,7 @@ type (
 
 // read fills a handler's body. JSON is taken under any content type, and an empty body as a zero one.
 func (s *Server) read(c *call, body any) (err error) {
-	limit := spacious * max(s.config.MaxValue, wire.DefaultMaxValue)
+	limit := min(spacious*max(s.config.MaxValue, smallBody/2), maxLargeBytes)
 	switch body.(type) {
 	case *file:
 		limit = definitions.MaxFileSize
@@ -64,8 +61,7 @@ func (s *Server) receive(c *call, limit int64) ([]byte, error) {
 	var err error = &http.MaxBytesError{}
 	control := http.NewResponseController(c.writer)
 	if r.ContentLength <= limit {
-		_ = control.SetReadDeadline(time.Now().Add(bodyTimeout)) // not every writer has deadlines
-		if data, err = io.ReadAll(metered{http.MaxBytesReader(c.writer, r.Body, limit), s, c}); err == nil {
+		if data, err = s.readBody(c, control, limit); err == nil {
 			_ = control.SetReadDeadline(time.Time{})
 			return data, nil
 		}
@@ -88,27 +84,11 @@ func checkEncoding(header http.Header) error {
 
 // discard reads past a body that is too large. Many clients send it all before they read, and would get a reset connection in place of the 413.
 func discard(r *http.Request, control *http.ResponseController) {
-	const most, patience = 64 << 20, 5 * time.Second
+	const most, patience = 2 * maxLargeBytes, 5 * time.Second
 	if r.ContentLength <= most && r.Header.Get("Expect") == "" {
 		_ = control.SetReadDeadline(time.Now().Add(patience))
 		_, _ = io.CopyN(io.Discard, r.Body, most)
 	}
-}
-
-// metered counts bytes as they arrive, so that a length that is only announced takes no room from others.
-type metered struct {
-	body   io.Reader
-	server *Server
-	call   *call
-}
-
-func (m metered) Read(buffer []byte) (int, error) {
-	n, err := m.body.Read(buffer)
-	if !m.server.bodyBytes.TryAcquire(int64(n)) {
-		return 0, refuse(http.StatusServiceUnavailable, "this server holds too many large requests; try again later")
-	}
-	m.call.reserved += int64(n)
-	return n, err
 }
 
 // upload takes the file out of a form, as curl -F sends it. Any other body is the file itself.

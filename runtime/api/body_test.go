@@ -3,6 +3,7 @@ package api_test
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/braidflow/braid/runtime/api"
@@ -58,17 +60,17 @@ func TestBadBodiesAreRefusedByCause(t *testing.T) {
 		{`{"inptu": {}}`, 422, `did you mean "input"?`},
 		{nested(101), 422, "nested"},
 		{nested(100_000), 400, "depth"},
-		{sized(wire.DefaultMaxValue + 1), 413, "the input is 524289 bytes"},
-		{sized(5 * wire.DefaultMaxValue), 413, "the body is larger"},
+		{sized(maxValue + 1), 413, "the input is 524289 bytes"},
+		{sized(5 * maxValue), 413, "the body is larger"},
 	} {
 		s.post(startEcho, c.body).refused(c.status, c.cause)
 	}
 	s.with("Content-Encoding", "gzip").post(startEcho, "{}").refused(415, "gzip")
 	require.Empty(t, s.runsOf("echo"))
 	s.post(startEcho, nested(99)).is(201)
-	s.post(startEcho, sized(wire.DefaultMaxValue)).is(201)
+	s.post(startEcho, sized(maxValue)).is(201)
 
-	unannounced := httptest.NewRequest(http.MethodPost, s.http.URL+startEcho, io.MultiReader(bytes.NewBufferString(sized(5*wire.DefaultMaxValue))))
+	unannounced := httptest.NewRequest(http.MethodPost, s.http.URL+startEcho, io.MultiReader(bytes.NewBufferString(sized(5*maxValue))))
 	recorder := httptest.NewRecorder()
 	s.server.ServeHTTP(recorder, unannounced)
 	require.Equal(t, 413, recorder.Code)
@@ -86,4 +88,24 @@ func TestAClientThatSendsAllBeforeItReadsHearsThatItWasTooMuch(t *testing.T) {
 	status, err := bufio.NewReader(conn).ReadString('\n')
 	require.NoError(t, err)
 	require.Contains(t, status, "413")
+}
+
+func TestLargeBodiesTakeTurnsAndLeaveNoRoomTaken(t *testing.T) {
+	t.Parallel()
+	s := open(t, api.Config{MaxValue: wire.DefaultMaxValue}, echoFlow)
+	value := `{"a":"` + strings.Repeat("x", 1<<20) + `"}`
+	var group errgroup.Group
+	for range 3 {
+		group.Go(func() error {
+			// With no length announced, each needs all the room.
+			body := io.MultiReader(strings.NewReader(`{"input": ` + value + `}`))
+			recorder := httptest.NewRecorder()
+			s.server.ServeHTTP(recorder, httptest.NewRequest(http.MethodPost, s.http.URL+startEcho, body))
+			if !strings.Contains(recorder.Body.String(), `"output":`+value) {
+				return fmt.Errorf("%d: %.200s", recorder.Code, recorder.Body)
+			}
+			return nil
+		})
+	}
+	require.NoError(t, group.Wait())
 }

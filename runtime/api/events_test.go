@@ -14,7 +14,6 @@ import (
 
 	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/api"
-	"github.com/braidflow/braid/runtime/wire"
 )
 
 const echoEvent = "/v1/events/echo.now"
@@ -45,7 +44,7 @@ func TestEventsStartRunsOnce(t *testing.T) {
 	require.ElementsMatch(t, []string{`{"n":1}`, `{"n":2}`, `{"n":3}`, `{"n":4}`, `{"n":5}`}, s.echoed())
 
 	s.post(echoEvent, `{"n"`).refused(400, "not JSON")
-	s.post(echoEvent, `"`+strings.Repeat("x", wire.DefaultMaxValue)+`"`).refused(413, "the event is")
+	s.post(echoEvent, `"`+strings.Repeat("x", maxValue)+`"`).refused(413, "the event is")
 	s.post("/v1/events/a.*", "").refused(422, "a.*")
 	s.post("/v1/events/a%20b", "").refused(422, "a b")
 	s.post("/v1/events/%ff", "").refused(422, "UTF-8")

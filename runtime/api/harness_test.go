@@ -35,6 +35,9 @@ type site struct {
 	headers []string
 }
 
+// maxValue is lower than the default, so that passing it is cheap.
+const maxValue = 512 << 10
+
 func open(t testing.TB, config api.Config, flows ...string) site {
 	t.Helper()
 	braid := testbed.Start(t, engine.Config{DataDir: t.TempDir()})
@@ -47,6 +50,7 @@ func open(t testing.TB, config api.Config, flows ...string) site {
 func serve(t testing.TB, braid *testbed.Braid, config api.Config) site {
 	t.Helper()
 	config.Client, config.Ready = cmp.Or(config.Client, braid.Client), braid.Ready
+	config.MaxValue = cmp.Or(config.MaxValue, maxValue)
 	server, err := api.New(config)
 	require.NoError(t, err)
 	s := site{t: t, braid: braid, server: server, http: httptest.NewServer(server)}

@@ -34,8 +34,8 @@ type call struct {
 	// token is nil if the caller showed none.
 	token  *Token
 	status int
-	// reserved is this call's share of maxBodyBytes.
-	reserved int64
+	// These are the call's shares of maxSmallBytes and maxLargeBytes.
+	smallBytes, largeBytes int64
 }
 
 type callKey struct{}
@@ -117,7 +117,7 @@ func (s *Server) enter(who audience) func(huma.Context, func(huma.Context)) {
 		c := &call{Context: r.Context(), request: r, writer: w, token: token}
 		defer func() {
 			s.requests.Release(1)
-			s.bodyBytes.Release(c.reserved)
+			s.releaseBody(c)
 		}()
 		if token != nil {
 			c.Context = client.WithActor(c.Context, token.actor())

@@ -26,7 +26,7 @@ func TestAWorkerCompletesATask(t *testing.T) {
 
 	s.report("heartbeat", task, "").is(200)
 	s.report("complete", task, `, "outptu": 1`).refused(422, `did you mean "output"?`)
-	s.report("complete", task, `, "output": "`+strings.Repeat("x", wire.DefaultMaxValue)+`"`).refused(413, "the output is")
+	s.report("complete", task, `, "output": "`+strings.Repeat("x", maxValue)+`"`).refused(413, "the output is")
 	s.report("complete", task, `, "output": [1]`).is(200)
 	s.get(run).has(`"status":"completed"`, `"output":[1]`)
 	s.report("complete", task, `, "output": [2]`).is(200)

@@ -20,6 +20,7 @@ func TestClientsAndWorkersLinkNoCompiler(t *testing.T) {
 	for line := range strings.Lines(string(output)) {
 		name, dependencies, _ := strings.Cut(line, " ")
 		assert.Empty(t, compilers.FindAllString(dependencies, -1), name)
+		assert.NotContains(t, dependencies, "minio-go", name)
 		// The file of connections is YAML too.
 		if !strings.Contains(line, "executors/connections") {
 			assert.NotContains(t, dependencies, "yaml", name)

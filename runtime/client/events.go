@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -52,14 +51,11 @@ func (c *Client) Publish(ctx context.Context, event Event) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, transport.Patience)
 	defer cancel()
-	ack, err := c.link.JetStream.PublishMsg(ctx, msg)
-	switch {
-	case errors.Is(err, nats.ErrMaxPayload):
-		return wire.Errorf(wire.TooLarge, "the event is %d bytes, and NATS takes %d", len(msg.Data), c.link.Conn.MaxPayload())
-	case err != nil:
+	sequence, err := c.link.StoreEvent(ctx, msg)
+	if err != nil {
 		return wire.Errorf(wire.Unavailable, "the event was not stored: %v", err)
 	}
-	c.notePublished(ack.Sequence)
+	c.notePublished(sequence)
 	return nil
 }
 

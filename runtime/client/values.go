@@ -27,8 +27,8 @@ func encode(what string, value any) (data wire.JSON, err error) {
 		return nil, wire.Errorf(wire.Invalid, "%s is not JSON: %v", what, err)
 	case !utf8.Valid(data):
 		return nil, wire.Errorf(wire.Invalid, "%s is not UTF-8 text", what)
-	case len(data) > jsonvalue.MaxAssembled:
-		return nil, wire.Errorf(wire.TooLarge, "%s is %d bytes, which is over the limit", what, len(data))
+	case len(data) > wire.DefaultMaxValue:
+		return nil, wire.Errorf(wire.TooLarge, "%s is %d bytes, and the limit is %d", what, len(data), wire.DefaultMaxValue)
 	}
 	return data, nil
 }

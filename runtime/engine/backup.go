@@ -24,7 +24,7 @@ func maintain(ctx context.Context, config Config, job func(*Engine) error) error
 	if config.usesFolder() && config.DataDir == "" {
 		return errors.New("the data folder must be given")
 	}
-	e, err := open(ctx, config, (*Engine).openDataDir, (*Engine).connect, (*Engine).openStore)
+	e, err := open(ctx, config, (*Engine).openDataDir, (*Engine).connect, (*Engine).openStore, (*Engine).followBlobs)
 	if err != nil {
 		return err
 	}
@@ -127,7 +127,8 @@ func (e *Engine) claimLog(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return log.SetStore(ctx, e.storeName)
+	_, moves := log.BlobPlace()
+	return errors.Join(log.SetStore(ctx, e.storeName), e.claimBlobs(ctx, log, moves))
 }
 
 var errScheduling = errors.New("a scheduler is running")

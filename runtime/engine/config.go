@@ -12,7 +12,6 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/braidflow/braid/executors"
-	"github.com/braidflow/braid/internal/jsonvalue"
 	"github.com/braidflow/braid/runtime/internal/owner"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -64,7 +63,8 @@ type Config struct {
 	Redis string
 	// RedisTLS applies to a rediss:// URL.
 	RedisTLS TLS
-	// Files is where schedulers keep files and large values: by default with the log, or s3://BUCKET.
+	// Files is where schedulers keep files and large values: s3://BUCKET, or "jetstream". By default they are
+	// with the log: in DataDir, or in JetStream on an outside server. S3 takes its settings from AWS's variables.
 	Files string
 	// Namespace replaces "braid" in subjects, streams and keys.
 	Namespace string
@@ -96,7 +96,7 @@ type Config struct {
 	LogAge   time.Duration
 	LogBytes int64
 
-	// MaxValue is the size limit of one input, output or event, in bytes. It defaults to 512 KiB.
+	// MaxValue is the size limit of one input, output or event, in bytes. It defaults to 32 MiB, which is the most.
 	MaxValue int
 	Logger   *zap.Logger
 	// Observe, if set, is told of each commit. It is called concurrently, and holds up its partition.
@@ -117,8 +117,8 @@ func (c *Config) complete() error {
 	switch {
 	case c.Sync != SyncAlways && c.Sync != SyncInterval:
 		return fmt.Errorf("sync is %q or %q, not %q", SyncAlways, SyncInterval, c.Sync)
-	case c.MaxValue < 0 || c.MaxValue > jsonvalue.MaxAssembled:
-		return fmt.Errorf("the limit of one value can be up to %d MiB", jsonvalue.MaxAssembled>>20)
+	case c.MaxValue < 0 || c.MaxValue > wire.DefaultMaxValue:
+		return fmt.Errorf("the limit of one value can be up to %d MiB", wire.DefaultMaxValue>>20)
 	case c.Retention < 0 || c.LogAge < 0 || c.LogBytes < 0:
 		return errors.New("the retention and the log's margins cannot be negative")
 	case c.Replicas < 0 || c.Replicas > 5:

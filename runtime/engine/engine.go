@@ -35,6 +35,7 @@ type Engine struct {
 	config     Config
 	link       *transport.Link
 	blobs      blob.Store
+	blobPlace  string
 	store      store.Store
 	storeName  string
 	supervisor *owner.Supervisor
@@ -112,7 +113,7 @@ func (e *Engine) schedule(ctx context.Context) error {
 	if c.Throwaway {
 		e.onClose(e.erase)
 	}
-	for _, next := range []func(context.Context) error{e.createStreams, e.pair, e.serveCompiler, e.serveFiles} {
+	for _, next := range []func(context.Context) error{e.createStreams, e.pair, e.pairBlobs, e.serveCompiler, e.serveFiles} {
 		if err := next(ctx); err != nil {
 			return err
 		}
@@ -163,5 +164,5 @@ func (e *Engine) erase() (err error) {
 	for n := range protocol.Partitions {
 		err = errors.Join(err, e.store.Partition(n).Erase(ctx))
 	}
-	return errors.Join(err, broker.DeleteStreams(ctx, e.link))
+	return errors.Join(err, e.eraseBlobs(ctx), broker.DeleteStreams(ctx, e.link))
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/runtime/internal/store"
+	"github.com/braidflow/braid/runtime/internal/store/offload"
 	"github.com/braidflow/braid/runtime/internal/store/pebblestore"
 	"github.com/braidflow/braid/runtime/internal/store/redisstore"
 	"github.com/braidflow/braid/runtime/link"
@@ -130,7 +131,12 @@ func (e *Engine) openRedis(ctx context.Context) (store.Store, error) {
 		return nil, err
 	}
 	e.storeName = redisName
-	return redisstore.Open(ctx, redisstore.Options{URL: c.Redis, Namespace: e.link.Namespace, TLS: secure, Logger: c.Logger})
+	options := redisstore.Options{URL: c.Redis, Namespace: e.link.Namespace, TLS: secure, Logger: c.Logger}
+	redis, err := redisstore.Open(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return offload.New(redis, e.blobs, c.Logger), nil
 }
 
 func (e *Engine) streamOptions() broker.StreamOptions {
@@ -138,5 +144,8 @@ func (e *Engine) streamOptions() broker.StreamOptions {
 }
 
 func (e *Engine) createStreams(ctx context.Context) error {
+	if e.blobPlace == inJetStream {
+		return broker.CreateStreams(ctx, e.link, e.streamOptions(), e.Link().Namespace.BlobStream())
+	}
 	return broker.CreateStreams(ctx, e.link, e.streamOptions())
 }

@@ -46,6 +46,8 @@ func (e *Engine) startBuiltins(byType map[string]executors.Executor) error {
 		return err
 	}
 	events.Failed = c.SourceFailed
+	// One that fits a message of NATS is stored even if it is over the limit, and so shows when it is refused.
+	events.MaxBytes = max(c.MaxValue, 1<<20)
 	targets, err := e.openTargets(file.Connections)
 	if err != nil {
 		return err

@@ -18,6 +18,7 @@ import (
 	"github.com/braidflow/braid/internal/names"
 	"github.com/braidflow/braid/internal/secrets"
 	"github.com/braidflow/braid/runtime/link"
+	"github.com/braidflow/braid/runtime/wire"
 )
 
 // batch is how many messages a source takes ahead of those that it has stored.
@@ -36,13 +37,15 @@ type source struct {
 // A Set is the sources of one file.
 type Set struct {
 	// Failed, if it is set before Run, is called each time that a source cannot read or store, and will try again.
-	Failed  func(connection, event string)
-	sources []*source
+	Failed func(connection, event string)
+	// MaxBytes is the size of the largest message that becomes an event. It can be lowered before Run.
+	MaxBytes int
+	sources  []*source
 }
 
 // New checks the sources of a file. It does not connect.
 func New(l *link.Link, file *connections.File, logger *zap.Logger) (*Set, error) {
-	set := &Set{}
+	set := &Set{MaxBytes: wire.DefaultMaxValue}
 	for i, given := range file.Sources {
 		if err := names.CheckEventName(given.Event, false); err != nil {
 			return nil, fmt.Errorf("source %d of the file of connections: %w", i+1, err)

@@ -77,6 +77,7 @@ func (r rig) read(b broker) (stop func()) {
 	require.NoError(r.t, err)
 	set, err := sources.New(r.Link(), file, r.logger)
 	require.NoError(r.t, err)
+	set.MaxBytes = 2 << 20
 	ctx, cancel := context.WithCancel(r.t.Context())
 	done := make(chan error, 1)
 	go func() { done <- set.Run(ctx) }()
@@ -149,12 +150,14 @@ func testBroker(t *testing.T, b broker) {
 	// Unusable messages are shown and block nothing; a producer's id counts once; equal bodies without one count each.
 	b.put("", "not JSON")
 	b.put("", `"`+strings.Repeat("x", 2<<20)+`"`)
+	large := `{"id":"` + strings.Repeat("x", 1<<20) + `"}`
+	b.put("", large)
 	b.put("the-id", repeated)
 	b.put("the-id", repeated)
 	b.put("", twin)
 	b.put("", twin)
 	b.put("", `{"id":"last"}`)
-	want := []string{sent, kept, later, repeated, twin, twin, `{"id":"last"}`}
+	want := []string{sent, kept, later, large, repeated, twin, twin, `{"id":"last"}`}
 	require.ElementsMatch(t, want, r.started(`{"id":"last"}`))
 	refusals, _, err := r.Refusals(t.Context(), wire.Page{})
 	require.NoError(t, err)

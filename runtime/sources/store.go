@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/transport"
 )
 
 // A message is any broker's.
@@ -46,21 +46,16 @@ func (s *source) store(ctx context.Context, m *message) (whole bool, err error) 
 		}
 	}
 	copyHeader(msg, "traceparent", m.headers["traceparent"])
-	publish := func(ctx context.Context) error {
-		_, err := s.link.JetStream.PublishMsg(ctx, msg)
-		return err
-	}
-	whole = true
-	stored := s.persist(ctx, "an event was not stored; trying again", func(ctx context.Context) error {
-		if err := publish(ctx); !errors.Is(err, nats.ErrMaxPayload) {
-			return err
-		}
+	whole = len(m.body) <= s.set.MaxBytes
+	if !whole {
 		name := cmp.Or(m.id, m.place)
 		s.logger.Error("a message is too large to be an event", zap.String("message", name), zap.Int("bytes", len(m.body)))
-		whole = false
 		msg.Data = fmt.Appendf(nil, "message %s of connection %s is too large to be an event: %d bytes",
 			name, s.Connection, len(m.body))
-		return publish(ctx)
+	}
+	stored := s.persist(ctx, "an event was not stored; trying again", func(ctx context.Context) error {
+		_, err := (*transport.Link)(s.link).StoreEvent(ctx, msg)
+		return err
 	})
 	if !stored {
 		return false, ctx.Err()

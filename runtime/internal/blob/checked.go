@@ -17,7 +17,9 @@ var (
 	castagnoli  = crc32.MakeTable(crc32.Castagnoli)
 )
 
-// checked adds what all back ends share: valid names, a checksum at the end of each object, and errors that name it.
+// Checked adds what all back ends share: valid names, a checksum at the end of each object, and errors that name it.
+func Checked(raw Store) Store { return checked{raw} }
+
 type checked struct{ raw Store }
 
 // checksum covers the name too, so that one object cannot pass for another.

@@ -29,7 +29,7 @@ func OpenFolder(dir string) (Store, error) {
 		return nil, fmt.Errorf("cannot use the folder of files: %w", err)
 	}
 	parent := filepath.Dir(dir)
-	return checked{f}, errors.Join(syncFolder(parent), syncFolder(filepath.Dir(parent)))
+	return Checked(f), errors.Join(syncFolder(parent), syncFolder(filepath.Dir(parent)))
 }
 
 func (f *folder) path(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }

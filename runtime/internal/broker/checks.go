@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// leastPayload is the server's default. An event cannot travel in parts, and may be half of it.
+// leastPayload is the server's default. Lifecycle events and announcements do not travel in parts.
 const leastPayload = 1 << 20
 
 // CheckServer refuses a server that is too old, or that takes only small messages.
@@ -19,7 +19,7 @@ func CheckServer(conn *nats.Conn) error {
 		return err
 	}
 	if limit := conn.MaxPayload(); limit < leastPayload {
-		return fmt.Errorf("the NATS server's max_payload is %d bytes, which is too little for an event; set it to 1MB or more", limit)
+		return fmt.Errorf("the NATS server's max_payload is %d bytes, which is too little; set it to 1MB or more", limit)
 	}
 	return nil
 }

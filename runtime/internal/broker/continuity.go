@@ -27,6 +27,8 @@ const (
 	recoveredKey = "braid.recovered"
 	// storeKey, on the first log, names the store that the logs are used with.
 	storeKey = "braid.store"
+	// blobsKey, on the first log, says how often the place of files and large values has changed, and names it.
+	blobsKey = "braid.blobs"
 )
 
 // Unfinished is the mark of a partition that is being filled from a copy.
@@ -147,10 +149,24 @@ func (l *Log) Store() (name string, used bool) {
 }
 
 // SetStore changes what Store returns for a log that is opened later.
-func (l *Log) SetStore(ctx context.Context, name string) error {
+func (l *Log) SetStore(ctx context.Context, name string) error { return l.set(ctx, storeKey, name) }
+
+// BlobPlace names where files and large values are kept, if that is settled, and counts how often it has changed.
+func (l *Log) BlobPlace() (place string, moves int) {
+	count, place, _ := strings.Cut(l.stream.CachedInfo().Config.Metadata[blobsKey], " ")
+	moves, _ = strconv.Atoi(count) // none is 0
+	return place, moves
+}
+
+// SetBlobPlace changes what BlobPlace returns for a log that is opened later.
+func (l *Log) SetBlobPlace(ctx context.Context, place string, moves int) error {
+	return l.set(ctx, blobsKey, strconv.Itoa(moves)+" "+place)
+}
+
+func (l *Log) set(ctx context.Context, key, value string) error {
 	_, info, err := inspect(ctx, l.link.JetStream, l.name)
-	if err != nil {
+	if err != nil || info.Config.Metadata[key] == value {
 		return err
 	}
-	return l.label(ctx, info.Config, map[string]string{storeKey: name})
+	return l.label(ctx, info.Config, map[string]string{key: value})
 }

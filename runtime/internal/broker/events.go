@@ -3,13 +3,16 @@ package broker
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/transport"
 )
 
 type cloudEvent struct {
@@ -19,6 +22,20 @@ type cloudEvent struct {
 	Data        json.RawMessage `json:"data"`
 	Base64      []byte          `json:"data_base64"`
 	Trace       string          `json:"traceparent"`
+}
+
+// FetchEvent is ReadEvent for a message that may end an event in parts.
+func FetchEvent(ctx context.Context, l *transport.Link, stream jetstream.Stream, msg Message, name string) (protocol.Event, error) {
+	data, err := confirmed(ctx, stream, func() ([]byte, error) { return l.WholeEvent(ctx, stream, msg) })
+	if err != nil && !isGone(err) {
+		return protocol.Event{}, err
+	}
+	msg.Data = data
+	event := ReadEvent(msg, name)
+	if err != nil {
+		event.Fault = "the event's header " + protocol.HeaderParts + " names a part that is not there"
+	}
+	return event, nil
 }
 
 // ReadEvent makes an event of a message, which may be a CloudEvent in either of its forms.

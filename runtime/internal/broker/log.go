@@ -105,10 +105,7 @@ func readEntry(data []byte, entry *protocol.Entry) error {
 
 // whole returns the data that a message ends, or nil if a part is gone.
 func whole(ctx context.Context, stream jetstream.Stream, last *Message) ([]byte, error) {
-	data, err := transport.Whole(ctx, stream, last)
-	if errors.Is(err, jetstream.ErrMsgNotFound) && pauseOnCluster(ctx, stream) {
-		data, err = transport.Whole(ctx, stream, last)
-	}
+	data, err := confirmed(ctx, stream, func() ([]byte, error) { return transport.Whole(ctx, stream, last) })
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return nil, nil
 	}

@@ -118,3 +118,16 @@ func pauseOnCluster(ctx context.Context, stream jetstream.Stream) bool {
 	}
 	return true
 }
+
+// confirmed reads data, and on a cluster reads again before it believes that some is gone.
+func confirmed(ctx context.Context, stream jetstream.Stream, read func() ([]byte, error)) ([]byte, error) {
+	data, err := read()
+	if isGone(err) && pauseOnCluster(ctx, stream) {
+		return read()
+	}
+	return data, err
+}
+
+func isGone(err error) bool {
+	return errors.Is(err, jetstream.ErrMsgNotFound) || errors.Is(err, jetstream.ErrStreamNotFound)
+}

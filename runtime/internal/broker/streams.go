@@ -35,7 +35,7 @@ type StreamOptions struct {
 	Store string
 }
 
-// StreamNames lists a namespace's streams.
+// StreamNames lists the streams that every installation has.
 func StreamNames(n protocol.Namespace) (names []string) {
 	for partition := range protocol.Partitions {
 		names = append(names, n.LogStream(partition))
@@ -63,6 +63,8 @@ func (o StreamOptions) config(l *transport.Link, name string) jetstream.StreamCo
 		}
 	case n.EventStream():
 		config.Subjects = []string{n.Event(">")}
+	case n.BlobStream():
+		config.Subjects = []string{n.Blob(">")}
 	case n.ArchiveStream():
 		config.Subjects = []string{string(n) + ".archive.*", protocol.Parts(string(n) + ".archive.*")}
 	default:
@@ -76,15 +78,15 @@ func (o StreamOptions) config(l *transport.Link, name string) jetstream.StreamCo
 	return config
 }
 
-// CreateStreams makes the streams that do not exist yet, and refuses a server or stream that could lose data.
-// Several processes may call it at once.
-func CreateStreams(ctx context.Context, l *transport.Link, options StreamOptions) error {
+// CreateStreams makes those of StreamNames and more that do not exist yet, and refuses a server or stream that
+// could lose data. Several processes may call it at once.
+func CreateStreams(ctx context.Context, l *transport.Link, options StreamOptions, more ...string) error {
 	if err := CheckServer(l.Conn); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, setUpPatience)
 	defer cancel()
-	for _, name := range StreamNames(l.Namespace) {
+	for _, name := range append(StreamNames(l.Namespace), more...) {
 		if err := CreateStream(ctx, l, name, options); err != nil {
 			return err
 		}
@@ -120,9 +122,15 @@ func CreateStream(ctx context.Context, l *transport.Link, name string, options S
 // DeleteStreams removes a namespace's streams, with all that they hold.
 func DeleteStreams(ctx context.Context, l *transport.Link) (err error) {
 	for _, name := range StreamNames(l.Namespace) {
-		if failed := l.JetStream.DeleteStream(ctx, name); !errors.Is(failed, jetstream.ErrStreamNotFound) {
-			err = errors.Join(err, failed)
-		}
+		err = errors.Join(err, DeleteStream(ctx, l, name))
 	}
 	return err
+}
+
+// DeleteStream removes one stream, if it is there.
+func DeleteStream(ctx context.Context, l *transport.Link, name string) error {
+	if err := l.JetStream.DeleteStream(ctx, name); !errors.Is(err, jetstream.ErrStreamNotFound) {
+		return err
+	}
+	return nil
 }

@@ -58,18 +58,28 @@ func (l *Log) Trim(ctx context.Context, position uint64, margin Margin) (time.Ti
 	if err != nil || cut <= info.State.FirstSeq {
 		return info.TimeStamp, err
 	}
-	kept, err := stream.GetMsg(ctx, cut)
-	if err != nil {
-		return info.TimeStamp, err
-	}
-	part, err := firstSince(ctx, stream, protocol.Parts(subject), kept.Time.Add(-transport.PartsWindow))
+	part, err := spareParts(ctx, stream, protocol.Parts(subject), cut)
 	if err == nil && part < cut {
 		err = purge(ctx, stream, subject, cut)
 	}
 	if err == nil {
-		err = purge(ctx, stream, "", min(cut, part))
+		err = purge(ctx, stream, "", part)
 	}
 	return info.TimeStamp, err
+}
+
+// Window implements store.Window.
+func (l *Log) Window(ctx context.Context) (begins, now time.Time, err error) {
+	stream, info, err := inspect(ctx, l.link.JetStream, l.name)
+	if err != nil {
+		return begins, now, err
+	}
+	// Parts outlast the entries before them.
+	first, err := next(ctx, stream, l.link.Namespace.Log(l.partition), 1)
+	if first != nil {
+		begins = first.Time
+	}
+	return begins, info.TimeStamp, err
 }
 
 // TrimArchive drops the chunks before oldest (0 if no run is left) that a replay of the log could not read either:
@@ -119,5 +129,25 @@ func TrimStream(ctx context.Context, l *transport.Link, name string, through uin
 	if err != nil {
 		return err
 	}
-	return purge(ctx, stream, "", min(cut-1, through)+1)
+	cut = min(cut-1, through) + 1
+	if name == l.Namespace.EventStream() {
+		if cut, err = spareParts(ctx, stream, protocol.Parts(l.Namespace.LargeEvent()), cut); err != nil {
+			return err
+		}
+	}
+	return purge(ctx, stream, "", cut)
+}
+
+// spareParts moves a cut back to the first part that a message from the cut on, stored yet or not, could name.
+func spareParts(ctx context.Context, stream jetstream.Stream, parts string, cut uint64) (uint64, error) {
+	kept, err := next(ctx, stream, ">", cut)
+	if err != nil {
+		return 0, err
+	}
+	since := stream.CachedInfo().TimeStamp
+	if kept != nil {
+		since = kept.Time
+	}
+	part, err := firstSince(ctx, stream, parts, since.Add(-transport.PartsWindow))
+	return min(cut, part), err
 }

@@ -11,12 +11,14 @@ import (
 	"github.com/braidflow/braid/internal/backoff"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/broker"
+	"github.com/braidflow/braid/runtime/internal/store"
 )
 
 // The longest pauses between two turns of each chore. Short margins and retentions shorten them.
 const (
 	trimInterval   = 15 * time.Second
 	expireInterval = 10 * time.Minute
+	sweepInterval  = time.Hour
 	leastInterval  = 50 * time.Millisecond
 )
 
@@ -27,6 +29,7 @@ type housekeeper struct {
 	seen, safe uint64
 	seenAt     time.Time
 	expiredAt  time.Time
+	nextSweep  time.Time
 }
 
 func (o *owner) keepHouse(ctx context.Context) {
@@ -50,6 +53,18 @@ func (h *housekeeper) tidy(ctx context.Context) error {
 	if h.partition == 0 {
 		err = errors.Join(err, h.trimEvents(ctx))
 	}
+	return errors.Join(err, h.sweep(ctx))
+}
+
+// sweep lets the store drop what it keeps elsewhere. That takes at most a tenth of the time.
+func (h *housekeeper) sweep(ctx context.Context) error {
+	sweeper, ok := h.supervisor.Store.(store.Sweeper)
+	began := time.Now()
+	if !ok || began.Before(h.nextSweep) {
+		return nil
+	}
+	err := sweeper.Sweep(ctx, h.partition, h.log.Window)
+	h.nextSweep = began.Add(max(min(sweepInterval, h.supervisor.Margin.Age/10), 10*time.Since(began)))
 	return err
 }
 

@@ -37,7 +37,7 @@ func (o *owner) publish(ctx context.Context) error {
 	if !took {
 		return err
 	}
-	sender := &sender{link: o.link, logger: o.logger, effects: effects}
+	sender := &sender{link: o.link, effects: effects}
 	o.background(ctx, "publish the outbox", func(ctx context.Context) error {
 		err := sender.send(ctx)
 		o.remake(ctx, o.link.Namespace.LifecycleStream(), err)

@@ -113,7 +113,9 @@ func (r *router) run(ctx context.Context) error {
 		}
 		select {
 		case first := <-messages:
-			r.fill(&batch, first, messages)
+			if err := r.fill(ctx, stream, &batch, first, messages); err != nil {
+				return cmp.Or(context.Cause(ctx), err)
+			}
 			if batch.Events == nil {
 				continue
 			}
@@ -142,16 +144,27 @@ func (r *router) log(ctx context.Context, batch *protocol.Events) error {
 	return err
 }
 
-func (r *router) fill(batch *protocol.Events, msg broker.Message, more chan broker.Message) {
+func (r *router) fill(
+	ctx context.Context, stream jetstream.Stream, batch *protocol.Events, msg broker.Message, more chan broker.Message,
+) error {
+	l := r.owner.link
 	for size := 0; ; msg = <-more {
 		name := strings.TrimPrefix(msg.Subject, r.prefix)
 		batch.Through, batch.Stored = msg.Sequence, msg.Time
-		if slices.ContainsFunc(r.Patterns, func(pattern string) bool { return names.EventMatches(pattern, name) }) {
-			batch.Events = append(batch.Events, broker.ReadEvent(msg, name))
-			size += len(msg.Data)
+		if r.wants(name) && !l.IsEventPart(&msg) {
+			event, err := broker.FetchEvent(ctx, l, stream, msg, name)
+			if err != nil {
+				return err
+			}
+			batch.Events = append(batch.Events, event)
+			size += max(len(msg.Data), len(event.Data))
 		}
 		if len(more) == 0 || len(batch.Events) == eventsPerEntry || size > eventBytesPerEntry {
-			return
+			return nil
 		}
 	}
+}
+
+func (r *router) wants(name string) bool {
+	return slices.ContainsFunc(r.Patterns, func(pattern string) bool { return names.EventMatches(pattern, name) })
 }

@@ -4,39 +4,45 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"go.uber.org/zap"
 
 	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/scheduler"
 )
 
 const (
-	// window is how many messages may wait for their acknowledgement.
-	window      = 2048
-	ackPatience = 3 * time.Second
+	// A window is the messages that may wait for their acknowledgement together.
+	windowLength = 2048
+	windowBytes  = 8 << 20
+	ackPatience  = 3 * time.Second
 )
 
 // A sender publishes the effects of some rows, in order. After a failure it begins again with the window that failed.
 type sender struct {
 	link    *transport.Link
-	logger  *zap.Logger
 	effects []scheduler.Effect
 }
 
 func (s *sender) send(ctx context.Context) error {
 	for len(s.effects) > 0 {
-		count := min(len(s.effects), window)
+		count := s.window()
 		if err := s.sendWindow(ctx, s.effects[:count]); err != nil {
 			return err
 		}
 		s.effects = s.effects[count:]
 	}
 	return nil
+}
+
+// window counts the effects of the next one.
+func (s *sender) window() (count int) {
+	for size := 0; count < min(len(s.effects), windowLength) && size < windowBytes; count++ {
+		size += len(s.effects[count].Data)
+	}
+	return count
 }
 
 func (s *sender) sendWindow(ctx context.Context, effects []scheduler.Effect) error {
@@ -59,11 +65,6 @@ func (s *sender) sendWindow(ctx context.Context, effects []scheduler.Effect) err
 		if err == nil {
 			msg.Reply = inbox
 			err = s.link.Conn.PublishMsg(msg)
-		}
-		if errors.Is(err, nats.ErrMaxPayload) {
-			// It could never be sent, and would hold up all that follows.
-			s.logger.Error("an event is larger than the NATS server's max_payload, and is dropped", zap.String("subject", msg.Subject))
-			s.effects = slices.Delete(s.effects, i, i+1)
 		}
 		if err != nil {
 			return err
@@ -89,7 +90,8 @@ func (s *sender) message(ctx context.Context, effect *scheduler.Effect) (*nats.M
 	case scheduler.LifecycleEffect:
 		return &nats.Msg{Subject: n.Lifecycle(effect.Flow, effect.Name), Data: effect.Data}, nil
 	case scheduler.EventEffect:
-		return &nats.Msg{Subject: n.Event(effect.Name), Data: effect.Data, Header: nats.Header{nats.MsgIdHdr: {effect.ID}}}, nil
+		header := nats.Header{nats.MsgIdHdr: {effect.ID}}
+		return s.link.PrepareEvent(ctx, &nats.Msg{Subject: n.Event(effect.Name), Data: effect.Data, Header: header})
 	case scheduler.MailEffect:
 		return s.link.Prepare(ctx, n.Log(effect.Partition), effect.Data)
 	}

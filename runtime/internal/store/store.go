@@ -48,3 +48,12 @@ type Partition interface {
 	// Erase removes the head, the records and the index.
 	Erase(ctx context.Context) error
 }
+
+// A Sweeper is a Store that keeps some of its data elsewhere, and must be told when that may go.
+type Sweeper interface {
+	// Sweep deletes what neither a partition nor any earlier state of it that the log can continue needs.
+	Sweep(ctx context.Context, n int, window Window) error
+}
+
+// A Window returns when the first entry that a log still holds was stored, and the time now, by the log's clock.
+type Window func(ctx context.Context) (begins, now time.Time, err error)

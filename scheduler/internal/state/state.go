@@ -176,7 +176,7 @@ func Edit[T any, P Pointer[T]](s *State, key string) P {
 // Decode reads a stored record.
 func Decode[T any, P Pointer[T]](key string, raw []byte) P {
 	record := P(new(T))
-	if _, err := record.UnmarshalMsg(raw); err != nil {
+	if err := unmarshal(record, raw); err != nil {
 		panic(Failure{fmt.Errorf("the stored record %q is damaged: %w", key, err)})
 	}
 	return record
