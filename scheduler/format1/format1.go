@@ -42,8 +42,11 @@ type Step struct {
 // Holds reports whether a store is of format 1, or not yet wholly converted.
 func Holds(store state.Reader) (_ bool, err error) {
 	defer recoverTo(&err)
-	partition := state.Must(store.Get([]string{partitionKey}))[0]
-	return partition != nil && readObject(partition)["rules"] == nil, nil
+	stored, err := store.Get([]string{partitionKey})
+	if err != nil {
+		return false, err
+	}
+	return stored[0] != nil && readObject(stored[0])["rules"] == nil, nil
 }
 
 // Next returns the next part of a store's conversion, or nil if none is left. Commit each before asking

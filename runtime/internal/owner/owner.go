@@ -87,9 +87,11 @@ func (o *owner) run(parent context.Context) (err error) {
 	if err := o.ledger.CatchUp(ctx, deliveries, o.submitQuietly); err != nil {
 		return err
 	}
-	// An upgrade, in this term or in one that was cut short, is durable before anything is built on it.
-	if _, err := o.supervisor.Store.Saved(ctx); err != nil {
-		return err
+	if o.ledger.Converted {
+		// The checkpoint spares a crash another conversion. The log is trimmed only behind what is saved.
+		if _, err := o.supervisor.Store.Saved(ctx); err != nil {
+			return err
+		}
 	}
 	queries := make(chan *nats.Msg, queryBacklog)
 	subscription, err := o.link.Conn.ChanSubscribe(o.link.Namespace.Query(o.partition), queries)
