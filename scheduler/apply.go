@@ -39,6 +39,7 @@ func (c *Core) Apply(batch []Logged) (_ *Outcome, err error) {
 	c.head.Edit().Now = c.turn.Now
 	out.Ready = c.queues.EndBatch()
 	out.Samples = c.stats.EndBatch()
+	out.Damage = c.state.Reports()
 	out.Changes = c.flush()
 	c.out = nil
 	return out, nil
@@ -53,6 +54,7 @@ func (c *Core) takeTurn(logged Logged) (reply *protocol.Reply) {
 		reply = &protocol.Reply{Error: fault}
 	}
 	c.runs.Settle()
+	c.setAside()
 	c.mailbox.EndTurn()
 	if row := c.outbox.EndTurn(); row != nil {
 		c.out.Rows = append(c.out.Rows, row)

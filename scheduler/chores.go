@@ -12,6 +12,9 @@ import (
 // NextTimer returns when to ask again, or the zero time if there is no timer. If it is not after now, a Tick is due.
 func (c *Core) NextTimer(now time.Time) (_ time.Time, err error) {
 	defer failure(&err)
+	if c.runs.HasWrecks() {
+		return now, nil
+	}
 	return record.Time(c.timers.Next(now.UnixMicro())), nil
 }
 
@@ -38,11 +41,22 @@ func (c *Core) Outbox() (published, last uint64) { return c.outbox.Span() }
 // Unpublished returns those of the limit rows after a row that are still in the outbox, or if they are large, the first few.
 func (c *Core) Unpublished(after uint64, limit int) (_ []*Row, err error) {
 	defer failure(&err)
-	return c.outbox.Read(c.reader, after, limit), nil
+	rows := c.outbox.Read(c.reader, after, limit)
+	if len(rows) == 1 && rows[0].Lost {
+		rows[0].Effects = c.skipMail(rows[0])
+	}
+	return rows, nil
 }
 
 // Messages returns how many have been sent to, and received from, each partition.
 func (c *Core) Messages() (sent, received []uint64) { return c.mailbox.Counts() }
+
+// Unsent returns the number of the first message to each partition that can still be sent.
+func (c *Core) Unsent() (_ [protocol.Partitions]uint64, err error) {
+	defer failure(&err)
+	published, _ := c.outbox.Span()
+	return c.unsent(published), nil
+}
 
 // Pack makes a chunk of the archive from the first few runs, and returns the rest. The chunk is nil if it holds none.
 func (c *Core) Pack(finished []Finished) (chunk []byte, packed []protocol.ArchivedRun, rest []Finished, err error) {

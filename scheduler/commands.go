@@ -13,6 +13,17 @@ import (
 
 // command applies what a person or program asks of a run. A refusal changes nothing.
 func (c *Core) command(command *wire.Command) *wire.Error {
+	refused := c.commandWhole(command)
+	if refused == nil || command.Action != wire.Cancel || !c.runs.IsAside(command.Run) {
+		return refused
+	}
+	c.setAside()
+	c.runs.Dismiss(command.Run)
+	return nil
+}
+
+// commandWhole refuses a run that is set aside.
+func (c *Core) commandWhole(command *wire.Command) *wire.Error {
 	r, refused := c.runs.Read(command.Run)
 	if refused != nil {
 		return refused

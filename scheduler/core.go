@@ -7,6 +7,7 @@ package scheduler
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"runtime/debug"
 
@@ -155,6 +156,9 @@ func failure(err *error) {
 	case nil:
 	case state.Failure:
 		*err = cause.Err
+		if _, damaged := errors.AsType[*state.Damage](cause.Err); damaged {
+			*err = fmt.Errorf("%w; %s", cause.Err, damageRemedy)
+		}
 	default:
 		// A store that has gone back can contradict the cache in any way, and beginning anew mends that.
 		*err = fmt.Errorf("the state is not as the scheduler left it: %v\n%s", cause, debug.Stack())

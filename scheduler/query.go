@@ -7,6 +7,7 @@ import (
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler/internal/migration"
 	"github.com/braidflow/braid/scheduler/internal/run"
+	"github.com/braidflow/braid/scheduler/internal/state"
 	"github.com/braidflow/braid/scheduler/internal/turn"
 	"github.com/braidflow/braid/scheduler/internal/view"
 )
@@ -14,13 +15,27 @@ import (
 // Query answers a read between batches. It changes nothing.
 func (c *Core) Query(query *protocol.Query, served Served) (answer *protocol.Answer, err error) {
 	defer failure(&err)
-	answer = &protocol.Answer{}
-	fault := turn.Contain(func() { c.ask(query, served, answer) })
-	if refused := cmp.Or(fault, answer.Error); refused != nil {
-		answer = &protocol.Answer{Error: refused}
+	// A damaged run that spoils one try is out of the way at the next.
+	for found := -1; found < c.runs.Found(); {
+		found = c.runs.Found()
+		answer = c.try(query, served)
 	}
 	c.flush()
 	return answer, nil
+}
+
+func (c *Core) try(query *protocol.Query, served Served) *protocol.Answer {
+	answer := &protocol.Answer{}
+	var fault *wire.Error
+	// A read has changed nothing, so no damage that it meets need end the term.
+	damage := state.Catch(func() { fault = turn.Contain(func() { c.ask(query, served, answer) }) })
+	if damage != nil {
+		fault = wire.Errorf(wire.Internal, "%v; %s", damage, damageRemedy)
+	}
+	if refused := cmp.Or(fault, answer.Error); refused != nil {
+		return &protocol.Answer{Error: refused}
+	}
+	return answer
 }
 
 func (c *Core) ask(query *protocol.Query, served Served, answer *protocol.Answer) {
@@ -32,6 +47,8 @@ func (c *Core) ask(query *protocol.Query, served Served, answer *protocol.Answer
 		}
 	}
 	switch {
+	case query.Run != nil && c.runs.IsAside(query.Run.ID):
+		answer.Run = new(view.Summary(c.runs.Header(query.Run.ID)))
 	case query.Run != nil:
 		about(query.Run.ID, func(r *run.Run) { answer.Run = view.Run(r, query.Run.Brief) })
 	case query.History != nil:
@@ -63,6 +80,7 @@ func (c *Core) ask(query *protocol.Query, served Served, answer *protocol.Answer
 	case query.Stats != nil:
 		answer.Stats = &wire.Stats{Queues: c.queues.List(), Minutes: c.stats.Minutes(*query.Stats)}
 		answer.Stats.OpenRuns, answer.Stats.DeadLetters = c.runs.Counts()
+		answer.Stats.SetAside = c.runs.Aside()
 	case query.Backlog != nil:
 		lines := c.queues.For(query.Backlog)
 		if priority, waiting := lines.MostUrgent(); waiting {

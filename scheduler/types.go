@@ -81,4 +81,6 @@ type Outcome struct {
 	// Ended are the ids of the runs that ended.
 	Ended   []string
 	Samples []Sample
+	// Damage is what has been found in the store since the last batch, and got round.
+	Damage []error
 }

@@ -18,7 +18,11 @@ func (a *app) statusCommand() *cobra.Command {
 	const short = "Show the live schedulers and workers, and the tasks that wait for one"
 	return a.query("status", short, func(s *session, _ []string) error {
 		return call(s, remote.Get(nil, "stats"), func(stats *wire.Stats) {
-			s.out.Table([][]string{{"Open runs", fmt.Sprint(stats.OpenRuns)}, {"Dead letters", fmt.Sprint(stats.DeadLetters)}})
+			rows := [][]string{{"Open runs", fmt.Sprint(stats.OpenRuns)}, {"Dead letters", fmt.Sprint(stats.DeadLetters)}}
+			for _, id := range stats.SetAside {
+				rows = append(rows, []string{"Set aside", id})
+			}
+			s.out.Table(rows)
 			s.out.Text("")
 			list(s, "members", stats.Members, "", []string{"ROLE", "ID", "WORK"}, func(member wire.Member) []string {
 				return []string{member.Role, member.ID, describeWork(member)}

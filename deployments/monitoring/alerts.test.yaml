@@ -11,6 +11,8 @@ tests:
       - {series: 'braid_nats_connected{job="braid", instance="b"}', values: 1x42}
       - {series: 'braid_troubled_partitions{job="braid", instance="b"}', values: 0x42}
       - {series: 'braid_dead_letters{job="braid", instance="b"}', values: 0x42}
+      - {series: 'braid_set_aside_runs{job="braid", instance="b"}', values: 0x42}
+      - {series: 'braid_partition_behind_seconds{job="braid", instance="b", partition="3"}', values: 0x10 40 0x31}
       - {series: 'braid_queue_age_seconds{job="braid", type="func", ref="f"}', values: 20x42}
       - {series: 'braid_scheduler_lag_seconds_bucket{job="braid", partition="3", le="1"}', values: 0+100x42}
       - {series: 'braid_scheduler_lag_seconds_bucket{job="braid", partition="3", le="+Inf"}', values: 0+100x42}
@@ -40,6 +42,9 @@ tests:
       - {series: 'braid_schedulers_answering{job="braid", instance="b"}', values: 0x40}
       - {series: 'braid_nats_connected{job="braid", instance="a"}', values: 0x40}
       - {series: 'braid_troubled_partitions{job="braid", instance="a"}', values: 8x40}
+      - {series: 'braid_partition_behind_seconds{job="braid", instance="a", partition="3"}', values: 0+60x40}
+      - {series: 'braid_partition_behind_seconds{job="braid", instance="b", partition="3"}', values: 0+60x40}
+      - {series: 'braid_set_aside_runs{job="braid", instance="a"}', values: 1x40}
       - {series: 'braid_dead_letters{job="braid", instance="a"}', values: 3x40}
       - {series: 'braid_dead_letters{job="braid", instance="b"}', values: 3x40}
       - {series: 'braid_queue_age_seconds{job="braid", type="func", ref="f"}', values: 0+60x40}
@@ -58,6 +63,8 @@ tests:
         exp_samples:
           - {labels: '{alertname="BraidNotScheduling"}', value: 1}
           - {labels: '{alertname="BraidRefusingWork"}', value: 1}
+          - {labels: '{alertname="BraidPartitionIsStuck"}', value: 1}
+          - {labels: '{alertname="BraidRunsAreSetAside"}', value: 1}
           - {labels: '{alertname="BraidCutOffFromNATS"}', value: 1}
           - {labels: '{alertname="BraidSchedulerLags"}', value: 1}
           - {labels: '{alertname="BraidQueueIsStale"}', value: 1}

@@ -26,6 +26,22 @@ groups:
           summary: "{{ $labels.job }} refuses new runs"
           description: A disk or the store is full or out of reach, or the log is far behind. The refusals name the cause.
 
+      - alert: BraidPartitionIsStuck
+        # BraidSchedulerLags counts commits, and a partition that is stuck makes none.
+        expr: max by (job, partition) (braid_partition_behind_seconds) > 30
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Partition {{ $labels.partition }} is {{ $value | humanizeDuration }} behind its log"
+          description: Its runs stand still, or nearly. /readyz and braid status give the cause.
+
+      - alert: BraidRunsAreSetAside
+        expr: max by (job) (braid_set_aside_runs) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Runs with a damaged record: {{ $value }}"
+          description: braid status lists them. Find what damaged the store, and cancel each.
+
       - alert: BraidCutOffFromNATS
         expr: braid_nats_connected == 0
         for: 2m

@@ -124,6 +124,8 @@ type Mail struct {
 	Messages []wire.JSON `json:"letters"`
 	// Renumber, after a recovery, makes First the number of the next message that is expected.
 	Renumber bool `json:"renumber,omitempty"`
+	// Skip says that any messages before First that have not come are lost.
+	Skip bool `json:"skip,omitempty"`
 }
 
 // Archived says that the archive holds these finished runs at a sequence.

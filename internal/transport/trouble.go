@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -14,7 +15,9 @@ const troubleLife = 1500 * time.Millisecond
 
 type trouble struct {
 	cause string
-	until time.Time
+	// behind is in seconds.
+	behind float64
+	until  time.Time
 }
 
 func (l *Link) hearTrouble(msg *nats.Msg) {
@@ -24,15 +27,35 @@ func (l *Link) hearTrouble(msg *nats.Msg) {
 	}
 	for n, cause := range member.Trouble {
 		if n >= 0 && n < protocol.Partitions {
-			l.troubles[n].Store(&trouble{cause, time.Now().Add(troubleLife)})
+			l.troubles[n].Store(&trouble{cause, member.Behind[n], time.Now().Add(troubleLife)})
 		}
 	}
 }
 
 // Trouble returns the refusal of a partition that takes no new work just now, or nil.
 func (l *Link) Trouble(partition int) error {
-	if t := l.troubles[partition].Load(); t != nil && time.Now().Before(t.until) {
+	if t := l.troubleOf(partition); t.cause != "" {
 		return wire.Errorf(wire.Unavailable, "%s; try again later", t.cause)
+	}
+	return nil
+}
+
+func (l *Link) troubleOf(partition int) trouble {
+	if t := l.troubles[partition].Load(); t != nil && time.Now().Before(t.until) {
+		return *t
+	}
+	return trouble{}
+}
+
+// Behind returns the seconds by which a partition trails its log if it is stuck or far behind, and otherwise 0.
+func (l *Link) Behind(partition int) float64 { return l.troubleOf(partition).behind }
+
+// Stalled describes the first partition that is stuck or far behind, or returns nil.
+func (l *Link) Stalled() error {
+	for n := range protocol.Partitions {
+		if t := l.troubleOf(n); t.behind > 0 {
+			return fmt.Errorf("partition %d: %s", n, t.cause)
+		}
 	}
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/client"
 	"github.com/braidflow/braid/runtime/wire"
 )
@@ -152,9 +153,11 @@ func healthy(w http.ResponseWriter, _ *http.Request) {
 }
 
 func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
-	switch {
+	switch stalled := (*transport.Link)(s.config.Client.Link()).Stalled(); {
 	case s.draining.Err() != nil:
 		refuse(http.StatusServiceUnavailable, "this server is stopping").write(w)
+	case stalled != nil:
+		refuse(http.StatusServiceUnavailable, "%v", stalled).write(w)
 	case !s.config.Ready():
 		refuse(http.StatusServiceUnavailable, "NATS cannot be reached, or a partition has no scheduler").write(w)
 	default:

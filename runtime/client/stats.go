@@ -21,6 +21,7 @@ func (c *Client) Stats(ctx context.Context, minutes int) (*wire.Stats, error) {
 	for _, part := range parts {
 		sum.OpenRuns += part.OpenRuns
 		sum.DeadLetters += part.DeadLetters
+		sum.SetAside = append(sum.SetAside, part.SetAside...)
 		sum.Queues = append(sum.Queues, part.Queues...)
 		sum.Minutes = append(sum.Minutes, part.Minutes...)
 	}

@@ -68,9 +68,10 @@ func open(ctx context.Context, config Config, steps ...func(*Engine, context.Con
 // Failed yields the fault that stopped the engine, which then needs an operator.
 func (e *Engine) Failed() <-chan error { return e.failed }
 
-// Ready reports whether every partition is being scheduled, here or elsewhere.
+// Ready reports whether every partition is being scheduled, here or elsewhere, and none is stuck or far behind.
 func (e *Engine) Ready() bool {
-	return e.Link().Conn.IsConnected() && (e.supervisor == nil || e.supervisor.Ready())
+	link := (*transport.Link)(e.Link())
+	return link.Conn.IsConnected() && link.Stalled() == nil && (e.supervisor == nil || e.supervisor.Ready())
 }
 
 // Close drains the executors, hands the partitions over, and stops.

@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"context"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -25,7 +26,10 @@ var (
 	connected = gauge("nats_connected", "1 if this process is connected to NATS.")
 	answering = gauge("schedulers_answering",
 		"1 if every partition answered this scrape. If not, the installation's gauges are left out.")
-	troubled    = gauge("troubled_partitions", "Partitions that are refusing new work.")
+	troubled = gauge("troubled_partitions", "Partitions that are refusing new work.")
+	behind   = gauge("partition_behind_seconds",
+		"How far a partition that is stuck or overloaded trails its log. It is 0 up to five seconds.", "partition")
+	setAside    = gauge("set_aside_runs", "Runs with a damaged record, until they are cancelled.")
 	openRuns    = gauge("open_runs", "Runs that are queued, running or paused.")
 	deadLetters = gauge("dead_letters", "Nodes that are out of attempts, and await repair.")
 	queueDepth  = gauge("queue_depth", "Tasks that wait for a worker.", "type", "ref")
@@ -66,6 +70,7 @@ func (i *installation) Collect(out chan<- prometheus.Metric) {
 	refusing := 0.0
 	for n := range protocol.Partitions {
 		refusing += oneIf(link.Trouble(n) != nil)
+		write(behind, link.Behind(n), strconv.Itoa(n))
 	}
 	write(troubled, refusing)
 	write(connected, oneIf(link.Conn.IsConnected()))
@@ -74,6 +79,7 @@ func (i *installation) Collect(out chan<- prometheus.Metric) {
 		return
 	}
 	write(openRuns, float64(stats.OpenRuns))
+	write(setAside, float64(len(stats.SetAside)))
 	write(deadLetters, float64(stats.DeadLetters))
 	i.mutex.Lock()
 	defer i.mutex.Unlock()

@@ -9,6 +9,8 @@ type Stats struct {
 	OpenRuns    int      `json:"open_runs"`
 	DeadLetters int      `json:"dead_letters"`
 	Members     []Member `json:"members"`
+	// SetAside has the ids of runs with a damaged record, up to 1,000 for each partition, until they are cancelled.
+	SetAside []string `json:"set_aside,omitempty"`
 }
 
 // A Queue is the tasks of one type and ref that wait for a worker.
@@ -48,6 +50,8 @@ type Member struct {
 	Partitions []int `json:"partitions,omitempty"`
 	// Trouble says why a scheduler's partitions take no new work, if any do not.
 	Trouble map[int]string `json:"trouble,omitempty"`
+	// Behind has the seconds by which those partitions trail their logs that are stuck or far behind.
+	Behind map[int]float64 `json:"behind,omitempty"`
 	// Unfit says that a scheduler cannot reach its store, so the others take its share.
 	Unfit bool `json:"unfit,omitempty"`
 }

@@ -29,6 +29,8 @@ func (r reader) Scan(span scheduler.Range) ([]string, error) {
 	return r.ledger.store.Scan(r.ctx, span)
 }
 
+func (r reader) Verify() error { return r.ledger.Verify(r.ctx) }
+
 func (r reader) Chunk(seq uint64) ([]byte, error) {
 	chunk, err := r.archive.Chunk(r.ctx, seq)
 	if err != nil {

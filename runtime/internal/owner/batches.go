@@ -11,8 +11,8 @@ import (
 // A commit is an applied batch, with all that is to be said once it is stored.
 type commit struct {
 	*ledger.Batch
-	// news has, by inbox, the watched runs that ended.
-	news map[string][]*wire.Run
+	// news brings, by inbox, the watched runs that ended.
+	news chan map[string][]*wire.Run
 	// quiet batches are part of a catch-up.
 	quiet bool
 }
@@ -29,11 +29,15 @@ func (o *owner) apply(ctx context.Context, deliveries []ledger.Delivery) error {
 	o.watchStarts(batch)
 	o.clock.observe(batch.Deliveries)
 	o.outbox.Applied(batch)
-	news, err := o.newsOf(batch.Ended)
-	if err != nil {
+	c := &commit{Batch: batch, news: make(chan map[string][]*wire.Run, 1)}
+	defer close(c.news)
+	if err := o.submit(ctx, c); err != nil {
 		return err
 	}
-	return o.submit(ctx, &commit{Batch: batch, news: news})
+	// A run that has left the cache can be read only once its batch is stored.
+	news, err := o.newsOf(batch.Ended)
+	c.news <- news
+	return err
 }
 
 // submitQuietly takes a batch of the catch-up.
@@ -83,7 +87,7 @@ func (o *owner) release(c *commit) {
 		lag := time.Since(c.Deliveries[0].Time)
 		observe(Batch{Partition: o.partition, Entries: len(c.Deliveries), Lag: lag, Samples: c.Samples})
 	}
-	for inbox, runs := range c.news {
+	for inbox, runs := range <-c.news {
 		o.respond(inbox, runs)
 	}
 	if c.Rows != nil {

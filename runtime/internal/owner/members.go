@@ -135,7 +135,7 @@ func (s *Supervisor) announce() {
 	for _, o := range s.owners() {
 		member.Partitions = append(member.Partitions, o.partition)
 	}
-	member.Trouble, member.Unfit = s.troubles.describe(s.mine())
+	s.troubles.describe(member, s.mine())
 	if s.Link.Conn.IsConnected() {
 		_ = s.Link.Announce(member) // the next heartbeat tries again
 	}

@@ -145,39 +145,49 @@ func (o *owner) serve(ctx context.Context, deliveries chan ledger.Delivery, quer
 	o.clock.held = time.Now().Add(routerPatience)
 	chores := time.NewTicker(choreInterval)
 	defer chores.Stop()
-	err := o.announceBacklog()
-	for err == nil {
+	troubles := &o.supervisor.troubles
+	defer troubles.resting(o.partition)
+	for work := o.announceBacklog; ; {
+		troubles.working(o.partition)
+		if err := work(); err != nil {
+			return err
+		}
 		if err := o.carryOn(ctx); err != nil {
 			return err
 		}
-		next := deliveries
-		if len(o.rest) > 0 {
-			next = nil
-		}
-		select {
-		case rest := <-o.rest:
-			err = o.apply(ctx, rest)
-		case first := <-next:
-			err = o.apply(ctx, ledger.Gather(first, deliveries))
-		case first := <-queries:
-			err = o.answer(ctx, first, queries)
-		case <-o.committed:
-		case result := <-o.results:
-			err = result()
-		case <-o.clock.alarm.C:
-			o.clock.set = time.Time{}
-		case <-o.outbox.archiveAlarm:
-			o.outbox.archiveAlarm = nil
-			o.outbox.archiveDue = true
-		case <-o.newWorker:
-			err = o.announceBacklog()
-		case <-chores.C:
-			err = o.doChores(ctx, len(deliveries) > 0)
-		case <-ctx.Done():
-			err = context.Cause(ctx)
-		}
+		troubles.resting(o.partition)
+		work = o.await(ctx, deliveries, queries, chores.C)
 	}
-	return err
+}
+
+// await returns the loop's next piece of work.
+func (o *owner) await(ctx context.Context, deliveries chan ledger.Delivery, queries chan *nats.Msg, chores <-chan time.Time) func() error {
+	next := deliveries
+	if len(o.rest) > 0 {
+		next = nil
+	}
+	select {
+	case rest := <-o.rest:
+		return func() error { return o.apply(ctx, rest) }
+	case first := <-next:
+		return func() error { return o.apply(ctx, ledger.Gather(first, deliveries)) }
+	case first := <-queries:
+		return func() error { return o.answer(ctx, first, queries) }
+	case result := <-o.results:
+		return result
+	case <-o.newWorker:
+		return o.announceBacklog
+	case <-chores:
+		return func() error { return o.doChores(ctx, len(deliveries)+len(o.rest) > 0) }
+	case <-o.clock.alarm.C:
+		o.clock.set = time.Time{}
+	case <-o.outbox.archiveAlarm:
+		o.outbox.archiveAlarm = nil
+		o.outbox.archiveDue = true
+	case <-o.committed:
+	case <-ctx.Done():
+	}
+	return func() error { return context.Cause(ctx) }
 }
 
 // carryOn starts whatever the last step has made due.

@@ -3,7 +3,6 @@ package owner
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"go.uber.org/zap"
 
@@ -87,38 +86,16 @@ func catchUp(ctx context.Context, config Config, partition int, log *broker.Log)
 		return nil, err
 	}
 	err = follow(ctx, log, l.Head().Position, func(ctx context.Context, deliveries <-chan ledger.Delivery) error {
-		return l.CatchUp(ctx, deliveries, l.Commit)
+		return l.CatchUp(ctx, deliveries, func(ctx context.Context, batch *ledger.Batch) error {
+			logDamage(config.Logger, batch)
+			return l.Commit(ctx, batch)
+		})
 	})
 	if err != nil {
 		return nil, err
 	}
 	counts := &messageCounts{}
-	return counts, counts.read(l)
-}
-
-func (c *messageCounts) read(l *ledger.Ledger) error {
-	c.sent, c.received = l.Messages()
-	for to, sent := range c.sent {
-		c.unsent[to] = sent + 1
-	}
-	for after, last := l.Outbox(); after < last; {
-		rows, err := l.Unpublished(after, ledger.RowsPerRead)
-		if err != nil {
-			return err
-		}
-		for _, row := range rows {
-			after = row.Number
-			for _, effect := range row.Effects {
-				if effect.Kind != scheduler.MailEffect {
-					continue
-				}
-				var entry protocol.Entry
-				if err := protocol.Unmarshal(effect.Data, &entry); err != nil {
-					return fmt.Errorf("the outbox is damaged: %w", err)
-				}
-				c.unsent[effect.Partition] = min(c.unsent[effect.Partition], entry.Mail.First)
-			}
-		}
-	}
-	return nil
+	counts.sent, counts.received = l.Messages()
+	counts.unsent, err = l.Unsent()
+	return counts, err
 }

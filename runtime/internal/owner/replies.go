@@ -43,6 +43,7 @@ func (o *owner) respond(inbox string, message any) {
 
 // review logs a batch's faults.
 func (o *owner) review(batch *ledger.Batch) {
+	logDamage(o.logger, batch)
 	for i, delivery := range batch.Deliveries {
 		reply := batch.Replies[i]
 		if delivery.Fault != nil {
@@ -50,6 +51,12 @@ func (o *owner) review(batch *ledger.Batch) {
 		} else if reply != nil && reply.Error != nil && reply.Error.Code == wire.Internal {
 			o.logger.Error("an entry could not be applied", zap.Uint64("seq", delivery.Seq), zap.Error(reply.Error))
 		}
+	}
+}
+
+func logDamage(logger *zap.Logger, batch *ledger.Batch) {
+	for _, damage := range batch.Damage {
+		logger.Error("the store is damaged, and the partition goes on", zap.Error(damage))
 	}
 }
 

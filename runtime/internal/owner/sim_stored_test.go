@@ -28,8 +28,8 @@ func (w *world) checkReusedID() {
 	w.drain()
 }
 
-// checkLeaks lets every retention pass. Only the flows and the counters may then be left.
-func (w *world) checkLeaks() {
+// expire lets every retention pass.
+func (w *world) expire() {
 	w.now = w.now.Add(48 * time.Hour)
 	w.drain()
 	for _, p := range w.used {
@@ -40,6 +40,11 @@ func (w *world) checkLeaks() {
 	}
 	w.now = w.now.Add(48 * time.Hour)
 	w.drain()
+}
+
+// checkLeaks expects only the flows and the counters to outlast retention.
+func (w *world) checkLeaks() {
+	w.expire()
 	for _, p := range w.used {
 		left := p.store.contents()
 		for _, key := range append(keysOf(left.Put), left.Add...) {

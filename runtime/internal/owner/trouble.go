@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -12,6 +13,7 @@ import (
 	"github.com/braidflow/braid/internal/backoff"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/store"
+	"github.com/braidflow/braid/runtime/wire"
 )
 
 const (
@@ -28,6 +30,9 @@ type troubles struct {
 	// unreached is since when the store has not answered.
 	unreached  time.Time
 	partitions [protocol.Partitions]condition
+	// busy has when each partition's loop took up the work in hand, or 0 while it waits for some.
+	// A loop that is blocked cannot report on itself, so others read this.
+	busy [protocol.Partitions]atomic.Int64
 }
 
 type condition struct {
@@ -66,35 +71,71 @@ func (t *troubles) hasRoom() (room bool) {
 	return room
 }
 
-// describe returns the causes by partition, and whether the store is out of reach.
-func (t *troubles) describe(mine [protocol.Partitions]bool) (causes map[int]string, unfit bool) {
+// processStart makes an integer of the monotonic clock.
+var processStart = time.Now()
+
+func (t *troubles) working(partition int) { t.busy[partition].Store(int64(time.Since(processStart))) }
+func (t *troubles) resting(partition int) { t.busy[partition].Store(0) }
+
+// blocked is how long a partition's loop has been at one piece of work.
+func (t *troubles) blocked(partition int) time.Duration {
+	began := time.Duration(t.busy[partition].Load())
+	if began == 0 {
+		return 0
+	}
+	return time.Since(processStart) - began
+}
+
+func age(since time.Time) time.Duration {
+	if since.IsZero() {
+		return 0
+	}
+	return time.Since(since)
+}
+
+// describe fills in what is wrong with a scheduler's partitions, and whether the store is out of reach.
+func (t *troubles) describe(member *wire.Member, mine [protocol.Partitions]bool) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	overdue := func(since time.Time) bool { return !since.IsZero() && time.Since(since) > tolerance }
-	causes = map[int]string{}
-	unfit = overdue(t.unreached)
+	member.Trouble, member.Behind = map[int]string{}, map[int]float64{}
+	member.Unfit = age(t.unreached) > tolerance
 	for n, c := range t.partitions {
-		switch {
-		case !mine[n]:
-		case t.full != nil:
-			causes[n] = t.full.Error()
-		case errors.Is(c.fault, store.ErrFull), overdue(c.since) && c.fault != nil:
-			causes[n] = "scheduling is interrupted: " + c.fault.Error()
-		case unfit:
-			causes[n] = "the store does not answer"
-		case overdue(c.since):
-			causes[n] = "the scheduler is catching up with its log"
-		case c.behind > tolerance:
-			causes[n] = fmt.Sprintf("the scheduler is overloaded, and %s behind its log", c.behind.Round(time.Second))
+		if !mine[n] {
+			continue
+		}
+		blocked := t.blocked(n)
+		if cause := t.cause(c, blocked); cause != "" {
+			member.Trouble[n] = cause
+		}
+		if behind := max(age(c.since), c.behind+blocked); behind > tolerance {
+			member.Behind[n] = behind.Round(time.Second).Seconds()
 		}
 	}
-	return causes, unfit
+}
+
+func (t *troubles) cause(c condition, blocked time.Duration) string {
+	switch {
+	case t.full != nil:
+		return t.full.Error()
+	case errors.Is(c.fault, store.ErrFull), age(c.since) > tolerance && c.fault != nil:
+		return "scheduling is interrupted: " + c.fault.Error()
+	case age(t.unreached) > tolerance:
+		return "the store does not answer"
+	case age(c.since) > tolerance:
+		return "the scheduler is catching up with its log"
+	case blocked > tolerance:
+		return fmt.Sprintf("the scheduler has been stuck for %s", blocked.Round(time.Second))
+	case c.behind+blocked > tolerance:
+		return fmt.Sprintf("the scheduler is overloaded, and %s behind its log", (c.behind + blocked).Round(time.Second))
+	}
+	return ""
 }
 
 // Trouble returns one reason why this process takes no new work, or nothing.
 func (s *Supervisor) Trouble() string {
-	causes, _ := s.troubles.describe(s.mine())
-	for _, cause := range causes {
+	var member wire.Member
+	s.troubles.describe(&member, s.mine())
+	for _, cause := range member.Trouble {
 		return cause
 	}
 	return ""

@@ -71,6 +71,9 @@ func (c *Catalog) Plan(id string, version int) (*plan.Flow, *wire.Error) {
 	if known := c.plans[versionOf{id, version}]; known != nil {
 		return known, nil
 	}
+	if _, damage := state.Try[record.Blob](c.state, planKey(id, version)); damage != nil {
+		return nil, wire.Errorf(wire.Conflict, "version %d of %q is set aside: %v", version, id, damage)
+	}
 	encoded := c.blob(planKey(id, version))
 	decoded, err := decode(id, encoded)
 	if err != nil {
@@ -103,7 +106,13 @@ func (c *Catalog) keep(name versionOf, decoded *plan.Flow, size int) {
 	c.planBytes += size
 }
 
-func (c *Catalog) blob(key string) []byte { return state.Load[record.Blob](c.state, key).Data }
+// blob returns nil for a plan or source that is missing or damaged.
+func (c *Catalog) blob(key string) []byte {
+	if stored, _ := state.Try[record.Blob](c.state, key); stored != nil {
+		return stored.Data
+	}
+	return nil
+}
 
 // number checks that a flow has a version. For 0, it returns the live one.
 func (c *Catalog) number(id string, version int) (int, *wire.Error) {

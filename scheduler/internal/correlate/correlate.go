@@ -38,8 +38,10 @@ func New(s *state.State, memos *memo.Memos, table *runs.Table) *Correlator {
 // Listen completes a step with an event that has come, or else lets the next one find it.
 func (c *Correlator) Listen(r *run.Run, s *run.Step, place string) {
 	if found := c.lookBack(r, s, recentPrefix+place); found != "" {
-		hear(r, s, found, state.Get[memo.Memo](c.state, found).Data)
-		return
+		if event, damage := state.TryKnown[memo.Memo](c.state, found); damage == nil {
+			hear(r, s, found, event.Data)
+			return
+		}
 	}
 	r.Index(s, waitingPrefix+place)
 	wait.AwaitSignal(r, s)

@@ -2,6 +2,7 @@
 package exchange
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/braidflow/braid/internal/protocol"
@@ -13,6 +14,7 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/record"
 	"github.com/braidflow/braid/scheduler/internal/run"
 	"github.com/braidflow/braid/scheduler/internal/runs"
+	"github.com/braidflow/braid/scheduler/internal/turn"
 )
 
 const (
@@ -142,7 +144,9 @@ func (d *Desk) find(token string) (*run.Run, record.Place, *wire.Error) {
 	if refused != nil {
 		return nil, attempt, refused
 	}
-	r, refused := d.runs.Read(attempt.Run)
+	var r *run.Run
+	fault := turn.Contain(func() { r, refused = d.runs.Read(attempt.Run) })
+	refused = cmp.Or(fault, refused)
 	return r, attempt, refused
 }
 

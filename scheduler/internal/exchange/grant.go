@@ -75,16 +75,17 @@ func (g *grant) claim(claim *protocol.Claim, slots int) {
 // again renews and adds those of earlier leases that still stand.
 func (g *grant) again(attempts []record.Place) {
 	for _, attempt := range attempts {
-		r := g.runs.Get(attempt.Run)
+		r, s := g.runs.Step(attempt.Run, attempt.Step)
 		if r == nil {
 			continue
 		}
-		s := r.Peek(attempt.Step)
 		stands := s.State == record.Leased && s.Attempt == attempt.N && s.Worker == g.worker
 		// After a migration, the task could not be written as it was. Its lease is left to run out.
 		if stands && !s.Has(record.Migrated) {
-			g.runs.Change(r, func() { r.Renew(r.Edit(s.Index)) })
-			g.add(r, s, "")
+			g.runs.Change(r, func() {
+				r.Renew(r.Edit(s.Index))
+				g.add(r, s, "")
+			})
 		}
 	}
 }

@@ -17,8 +17,9 @@ import (
 
 // A concurrency group has two lists in the index, both in order of arrival.
 const (
-	holding = "/h/"
-	waiting = "/w/"
+	groupPrefix = "c/"
+	holding     = "/h/"
+	waiting     = "/w/"
 )
 
 // Slots are the concurrency groups of one partition.
@@ -33,7 +34,7 @@ func NewSlots(s *state.State, source *ids.IDs, table *runs.Table) *Slots {
 	return &Slots{s, source, table}
 }
 
-func groupOf(r *run.Run) string { return "c/" + r.Body.Group }
+func groupOf(r *run.Run) string { return groupPrefix + r.Body.Group }
 
 // Take lets a new or reopened run proceed, or queues it.
 func (l *Slots) Take(r *run.Run) {
@@ -100,14 +101,41 @@ func (l *Slots) Leave(r *run.Run) {
 	}
 }
 
+// IsSlot reports whether an index key is a slot, or a place in the line for one.
+func IsSlot(name string) bool { return strings.HasPrefix(name, groupPrefix) }
+
+// Free is Leave for a run that is set aside, and no longer knows its slot.
+func (l *Slots) Free(slot string) {
+	if l.state.Lists(slot) {
+		l.admit(l.vacate(slot))
+	}
+}
+
+func (l *Slots) vacate(slot string) (name string) {
+	name = slot[:len(groupPrefix)+strings.IndexByte(slot[len(groupPrefix):], '/')]
+	counts := state.Edit[group](l.state, name)
+	if strings.HasPrefix(slot, name+holding) {
+		counts.Holding--
+	} else {
+		counts.Waiting--
+	}
+	l.state.Remove(slot)
+	return name
+}
+
 // Admit lets the queued runs in a run's group proceed in order, each within the limit of its own version.
-func (l *Slots) Admit(member *run.Run) {
-	name := groupOf(member)
+func (l *Slots) Admit(member *run.Run) { l.admit(groupOf(member)) }
+
+func (l *Slots) admit(name string) {
 	counts := state.Get[group](l.state, name)
 	for counts.Waiting > 0 {
-		next := l.head(name + waiting)
+		next, slot := l.head(name + waiting)
+		if next.Aside {
+			l.vacate(slot)
+			continue
+		}
 		if l.runs.Get(next.ID) == nil {
-			l.move(next, "") // it is set aside, and must not hold up the line
+			l.move(next, "") // its version is set aside, and it must not hold up the line
 			continue
 		}
 		if rule := next.Plan.Concurrency; rule != nil && counts.Holding >= rule.Limit {
@@ -121,19 +149,19 @@ func (l *Slots) Admit(member *run.Run) {
 	}
 }
 
-// head returns the header of a list's first run.
-func (l *Slots) head(list string) *run.Run {
+// head returns the header of a list's first run, and its place.
+func (l *Slots) head(list string) (*run.Run, string) {
 	const runsPerRead = 64
 	slot := l.state.Scan(state.Prefix(list, 1))[0]
 	if !l.state.Cached(key.Last(slot)) {
 		l.state.Prefetch(l.first(list, runsPerRead)...)
 	}
 	r := l.runs.Header(key.Last(slot))
-	if r.Body.Slot != slot {
+	if !r.Aside && r.Body.Slot != slot {
 		// The store has gone back, and would offer this run for ever.
 		panic(state.Failure{Err: fmt.Errorf("the store has the slot %q, which its run has left", slot)})
 	}
-	return r
+	return r, slot
 }
 
 // Holders returns the first few runs that hold the slots of a run's group.

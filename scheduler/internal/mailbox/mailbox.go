@@ -60,7 +60,7 @@ func (m *Mailbox) EndTurn() {
 // Receive returns the messages that are new. A sender repeats all from the first that it has no acknowledgement for.
 func (m *Mailbox) Receive(mail *protocol.Mail) (messages []*protocol.Message) {
 	received := &m.counters.Edit().Received[mail.From]
-	if mail.Renumber {
+	if mail.Renumber || mail.Skip && *received < mail.First {
 		*received = mail.First - 1
 	}
 	for i, data := range mail.Messages {

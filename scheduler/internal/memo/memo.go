@@ -25,7 +25,7 @@ func New(s *state.State, current *turn.Turn, timers *timer.Timers) *Memos {
 // Remember keeps a memo for a time. Its one timer follows when it fires, so a later end costs no index write.
 func (m *Memos) Remember(key string, life time.Duration, memo *Memo) {
 	memo.Until = m.turn.After(life)
-	if state.Get[Memo](m.state, key) == nil {
+	if m.Stored(key) == nil {
 		m.dropLater(key, memo)
 	}
 	m.state.Put(key, memo)
@@ -37,9 +37,15 @@ func (m *Memos) dropLater(key string, memo *Memo) {
 	m.timers.Add(timer.Timer{At: at.UnixMicro(), Kind: timer.Memo, Subject: key})
 }
 
+// Stored returns a memo even if its time is over. One that is damaged counts as gone.
+func (m *Memos) Stored(key string) *Memo {
+	memo, _ := state.Try[Memo](m.state, key)
+	return memo
+}
+
 // Recall returns nil for a memo that is gone, or whose time is over.
 func (m *Memos) Recall(key string) *Memo {
-	if memo := state.Get[Memo](m.state, key); memo != nil && memo.Until > m.turn.Now {
+	if memo := m.Stored(key); memo != nil && memo.Until > m.turn.Now {
 		return memo
 	}
 	return nil

@@ -6,7 +6,9 @@ import (
 
 	"github.com/braidflow/braid/internal/jsonvalue"
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler/internal/key"
+	"github.com/braidflow/braid/scheduler/internal/state"
 )
 
 // ReceiptLife is how long a repeat of an entry gets the first answer.
@@ -20,7 +22,11 @@ func (m *Memo) Answers(request string) bool { return m.Request == "" || m.Reques
 
 // Receipt returns the reply to a repeated entry, or nil for a new one.
 func (m *Memos) Receipt(id, request string) *protocol.Reply {
-	memo := m.Recall(ReceiptKey(id))
+	name := ReceiptKey(id)
+	if _, damage := state.Try[Memo](m.state, name); damage != nil {
+		return &protocol.Reply{Error: wire.Errorf(wire.Conflict, "the request was applied before, but its answer is lost: %v", damage)}
+	}
+	memo := m.Recall(name)
 	if memo == nil {
 		return nil
 	}

@@ -1,6 +1,10 @@
 package outbox
 
-import "github.com/braidflow/braid/scheduler/internal/state"
+import (
+	"fmt"
+
+	"github.com/braidflow/braid/scheduler/internal/state"
+)
 
 const (
 	// A read asks for a few rows at a time, and ends once it holds bytesPerRead.
@@ -17,7 +21,7 @@ func (r *Row) Size() (size int) {
 }
 
 // Read returns those of the limit rows after a row that are still in the outbox, or if they are large, the first few.
-// It passes the cache by.
+// A lost row comes alone, so that all before it have been sent by then. Read passes the cache by.
 func (o *Outbox) Read(store state.Reader, after uint64, limit int) (rows []*Row) {
 	counters := o.counters.Get()
 	next, last := max(after, counters.Published)+1, min(after+uint64(limit), counters.Rows)
@@ -27,7 +31,13 @@ func (o *Outbox) Read(store state.Reader, after uint64, limit int) (rows []*Row)
 			keys = append(keys, rowKey(n))
 		}
 		for i, raw := range state.Must(store.Get(keys)) {
-			row := state.Decode[Row](keys[i], raw)
+			row, damage := state.TryDecode[Row](keys[i], raw)
+			if damage != nil && rows != nil {
+				return rows
+			}
+			if damage != nil {
+				return []*Row{o.lost(next, damage)}
+			}
 			row.Number = next
 			if row.Number <= counters.Delivered {
 				row.Effects = nil
@@ -38,4 +48,10 @@ func (o *Outbox) Read(store state.Reader, after uint64, limit int) (rows []*Row)
 		}
 	}
 	return rows
+}
+
+func (o *Outbox) lost(number uint64, damage *state.Damage) *Row {
+	o.state.Verify()
+	o.state.Report(fmt.Errorf("the events and messages of one entry may be lost: %w", damage))
+	return &Row{Number: number, Lost: true}
 }

@@ -12,6 +12,8 @@ type counters struct {
 
 // A Row is the effects of one entry.
 type Row struct {
+	// Lost is set on the stand-in for a damaged row.
+	Lost    bool     `msg:"-"`
 	Number  uint64   `msg:"-"`
 	Effects []Effect `msg:"e"`
 	// Finished runs are to be archived.

@@ -126,10 +126,8 @@ func (qs *Queues) dropHead(q *queue) {
 
 // occupant returns, for reading, the step that still holds a place in a queue.
 func (qs *Queues) occupant(place record.Place) (*run.Run, *run.Step) {
-	if r := qs.runs.Get(place.Run); r != nil {
-		if s := r.Peek(place.Step); s.State == record.Queued && s.Ticket == place.N {
-			return r, s
-		}
+	if r, s := qs.runs.Step(place.Run, place.Step); r != nil && s.State == record.Queued && s.Ticket == place.N {
+		return r, s
 	}
 	return nil, nil
 }

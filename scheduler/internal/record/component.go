@@ -40,7 +40,11 @@ func (c Component[T, P]) find(s *Step) P {
 			continue
 		}
 		if found.value == nil {
-			found.value = state.Decode[T, P](c.name, found.raw)
+			value, damage := state.TryDecode[T, P](c.name, found.raw)
+			if damage != nil {
+				panic(damage.Error()) // a step does not know its run, which fails as for a fault in the rules
+			}
+			found.value = value
 		}
 		return found.value.(P)
 	}

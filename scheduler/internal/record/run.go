@@ -26,6 +26,8 @@ type Run struct {
 	Ancestors []string `msg:"anc,omitempty"`
 	// Aliases are the keys of the records that lead to the run for as long as it lasts.
 	Aliases []string `msg:"mk,omitempty"`
+	// Aside is set on what is left of a run with a damaged record. It has no Body.
+	Aside bool `msg:"as,omitempty"`
 	// Archive is the sequence of the chunk that holds the Body, once that has left the store.
 	Archive uint64 `msg:"a,omitempty"`
 	// Pieces are the earlier parts of a run that is too large for one chunk.

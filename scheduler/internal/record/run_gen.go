@@ -1313,8 +1313,8 @@ func (z *Raw) Msgsize() (s int) {
 func (z *Run) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(15)
-	var zb0001Mask uint16 /* 15 bits */
+	zb0001Len := uint32(16)
+	var zb0001Mask uint16 /* 16 bits */
 	_ = zb0001Mask
 	if z.Key == "" {
 		zb0001Len--
@@ -1344,24 +1344,28 @@ func (z *Run) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x400
 	}
-	if z.Archive == 0 {
+	if z.Aside == false {
 		zb0001Len--
 		zb0001Mask |= 0x800
 	}
-	if z.Pieces == nil {
+	if z.Archive == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x1000
 	}
-	if z.Files == nil {
+	if z.Pieces == nil {
 		zb0001Len--
 		zb0001Mask |= 0x2000
 	}
-	if z.Body == nil {
+	if z.Files == nil {
 		zb0001Len--
 		zb0001Mask |= 0x4000
 	}
+	if z.Body == nil {
+		zb0001Len--
+		zb0001Mask |= 0x8000
+	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = msgp.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
@@ -1419,11 +1423,16 @@ func (z *Run) MarshalMsg(b []byte) (o []byte, err error) {
 			}
 		}
 		if (zb0001Mask & 0x800) == 0 { // if not omitted
+			// string "as"
+			o = append(o, 0xa2, 0x61, 0x73)
+			o = msgp.AppendBool(o, z.Aside)
+		}
+		if (zb0001Mask & 0x1000) == 0 { // if not omitted
 			// string "a"
 			o = append(o, 0xa1, 0x61)
 			o = msgp.AppendUint64(o, z.Archive)
 		}
-		if (zb0001Mask & 0x1000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000) == 0 { // if not omitted
 			// string "pc"
 			o = append(o, 0xa2, 0x70, 0x63)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Pieces)))
@@ -1440,12 +1449,12 @@ func (z *Run) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendInt(o, z.Pieces[za0003].Size)
 			}
 		}
-		if (zb0001Mask & 0x2000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000) == 0 { // if not omitted
 			// string "fi"
 			o = append(o, 0xa2, 0x66, 0x69)
 			o = msgp.AppendBytes(o, z.Files)
 		}
-		if (zb0001Mask & 0x4000) == 0 { // if not omitted
+		if (zb0001Mask & 0x8000) == 0 { // if not omitted
 			// string "b"
 			o = append(o, 0xa1, 0x62)
 			if z.Body == nil {
@@ -1576,6 +1585,12 @@ func (z *Run) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+		case "as":
+			z.Aside, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Aside")
+				return
+			}
 		case "a":
 			z.Archive, bts, err = msgp.ReadUint64Bytes(bts)
 			if err != nil {
@@ -1673,7 +1688,7 @@ func (z *Run) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Run) Msgsize() (s int) {
-	s = 1 + 2 + msgp.StringPrefixSize + len(z.Flow) + 2 + msgp.IntSize + 2 + msgp.StringPrefixSize + len(string(z.Status)) + 2 + msgp.StringPrefixSize + len(z.Key) + 4 + msgp.StringPrefixSize + len(z.Initiator) + 4 + msgp.StringPrefixSize + len(z.Error) + 3 + msgp.StringPrefixSize + len(z.State) + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 4 + msgp.ArrayHeaderSize
+	s = 3 + 2 + msgp.StringPrefixSize + len(z.Flow) + 2 + msgp.IntSize + 2 + msgp.StringPrefixSize + len(string(z.Status)) + 2 + msgp.StringPrefixSize + len(z.Key) + 4 + msgp.StringPrefixSize + len(z.Initiator) + 4 + msgp.StringPrefixSize + len(z.Error) + 3 + msgp.StringPrefixSize + len(z.State) + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 4 + msgp.ArrayHeaderSize
 	for za0001 := range z.Ancestors {
 		s += msgp.StringPrefixSize + len(z.Ancestors[za0001])
 	}
@@ -1681,7 +1696,7 @@ func (z *Run) Msgsize() (s int) {
 	for za0002 := range z.Aliases {
 		s += msgp.StringPrefixSize + len(z.Aliases[za0002])
 	}
-	s += 2 + msgp.Uint64Size + 3 + msgp.ArrayHeaderSize + (len(z.Pieces) * (7 + msgp.Uint64Size + msgp.IntSize + msgp.IntSize)) + 3 + msgp.BytesPrefixSize + len(z.Files) + 2
+	s += 3 + msgp.BoolSize + 2 + msgp.Uint64Size + 3 + msgp.ArrayHeaderSize + (len(z.Pieces) * (7 + msgp.Uint64Size + msgp.IntSize + msgp.IntSize)) + 3 + msgp.BytesPrefixSize + len(z.Files) + 2
 	if z.Body == nil {
 		s += msgp.NilSize
 	} else {

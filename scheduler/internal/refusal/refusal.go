@@ -51,7 +51,10 @@ func (rs *Refusals) List(page wire.Page) (found []wire.Refusal) {
 	names := rs.state.Scan(state.Range{From: prefix, To: prefix + cmp.Or(page.Cursor, "~"), Limit: page.Size(), Reverse: true})
 	rs.state.Prefetch(names...)
 	for _, name := range names {
-		kept := state.Get[refusal](rs.state, name)
+		kept, damage := state.TryKnown[refusal](rs.state, name)
+		if damage != nil {
+			kept = &refusal{Time: key.ParseOrdered(key.Last(name)), Reason: damage.Error()}
+		}
 		found = append(found, wire.Refusal{
 			ID: key.Last(name), Time: record.Time(kept.Time), Flow: kept.Flow, Event: kept.Event, Reason: kept.Reason, Data: kept.Data,
 		})

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"fmt"
 	"iter"
 	"strconv"
 
@@ -32,15 +31,17 @@ func KeysOf(keys []string, run string, step int) []string {
 	return keys
 }
 
-func read[T any, P state.Pointer[T]](r *Run, prefix string, n int) P {
-	key := r.key(prefix, n)
-	if r.archived != nil {
-		return state.Decode[T, P](key, r.archived.read(r.placeOf(prefix, n), key))
+// read panics with any damage, once that is noted. Whoever works on a run contains the panic.
+func read[T any, P state.Pointer[T]](r *Run, prefix string, n int) (found P) {
+	var damage *state.Damage
+	if key := r.key(prefix, n); r.archived != nil {
+		found, damage = state.TryDecode[T, P](key, r.archived.read(r.placeOf(prefix, n), key))
+	} else {
+		found, damage = state.TryKnown[T, P](r.env.state, key)
 	}
-	found := state.Get[T, P](r.env.state, key)
-	if found == nil {
-		// The store has gone back since the run's header was cached, so nothing of this batch counts.
-		panic(state.Failure{Err: fmt.Errorf("the store lacks the record %q", key)})
+	if damage != nil {
+		r.env.damaged(r.ID, damage)
+		panic(damage)
 	}
 	return found
 }

@@ -23,11 +23,13 @@ type Env struct {
 	state *state.State
 	turn  *turn.Turn
 	kinds Kinds
+	// damaged is told of a record that a run cannot read.
+	damaged func(run string, damage *state.Damage)
 }
 
 // NewEnv returns an Env whose runs have these kinds of node, besides tasks and those of their form.
-func NewEnv(records *state.State, current *turn.Turn, kinds Kinds) *Env {
-	return &Env{records, current, kinds}
+func NewEnv(records *state.State, current *turn.Turn, kinds Kinds, damaged func(string, *state.Damage)) *Env {
+	return &Env{records, current, kinds, damaged}
 }
 
 // A Run is a stored run, with what is known about it while a batch uses it.

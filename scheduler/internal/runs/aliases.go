@@ -3,6 +3,7 @@ package runs
 import (
 	"slices"
 
+	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler/internal/key"
 	"github.com/braidflow/braid/scheduler/internal/run"
 	"github.com/braidflow/braid/scheduler/internal/state"
@@ -26,10 +27,20 @@ func EventAlias(flow, id string) string {
 
 // Alias returns the run that has an alias. One that is only reserved is taken, and has no run.
 func (t *Table) Alias(name string) (id string, taken bool) {
-	if found := state.Get[alias](t.state, name); found != nil {
-		return found.Run, true
+	found, _ := state.Try[alias](t.state, name)
+	// A run that has lost its header leaves its aliases behind.
+	if found == nil || found.Run != "" && t.Header(found.Run) == nil {
+		return "", false
 	}
-	return "", false
+	return found.Run, true
+}
+
+// CheckAlias refuses an alias that is damaged: it has a run, but nobody can say which.
+func (t *Table) CheckAlias(name string) *wire.Error {
+	if _, damage := state.Try[alias](t.state, name); damage != nil {
+		return wire.Errorf(wire.Conflict, "the key has started a run before, but %v", damage)
+	}
+	return nil
 }
 
 // Name gives a new run its aliases.

@@ -98,7 +98,12 @@ func (t *Table) packed(id string, seq uint64) *record.Packed {
 		if raw == nil {
 			return nil
 		}
-		t.chunk = openChunk{seq, state.Decode[record.Chunk](fmt.Sprint("chunk ", seq), raw).Runs}
+		chunk, damage := state.TryDecode[record.Chunk](fmt.Sprint("chunk ", seq), raw)
+		if damage != nil {
+			t.noteDamage(id, damage)
+			panic(damage)
+		}
+		t.chunk = openChunk{seq, chunk.Runs}
 	}
 	at := slices.IndexFunc(t.chunk.runs, func(packed record.Packed) bool { return packed.ID == id })
 	if at < 0 {
@@ -111,17 +116,21 @@ func (t *Table) packed(id string, seq uint64) *record.Packed {
 func (t *Table) Expire(before int64) int {
 	names := t.state.Scan(state.Range{From: shelfPrefix, To: shelfPrefix + key.Ordered(before), Limit: shelvesPerEntry})
 	for _, name := range names {
-		shelved := state.Get[shelf](t.state, name)
+		shelved, damage := state.TryKnown[shelf](t.state, name)
+		if damage != nil {
+			// Its runs stay in the lists.
+			shelved = &shelf{}
+		}
 		t.state.Prefetch(shelved.Runs...)
 		for _, id := range shelved.Runs {
-			if r := t.Header(id); r != nil && r.Archive == shelved.Seq {
+			if r := t.Header(id); r != nil && r.Archive == shelved.Seq && !r.Aside {
 				t.drop(r)
 			}
 		}
 		t.state.Remove(name)
 		t.state.Delete(name)
 	}
-	return len(names)
+	return len(names) + t.expireDismissed(before)
 }
 
 func (t *Table) drop(r *run.Run) {

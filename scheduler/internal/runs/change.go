@@ -27,7 +27,7 @@ func (t *Table) isolate(r *run.Run, work func()) *wire.Error {
 		return nil
 	}
 	t.salvage(r, func() {})
-	if r.Body != nil && !r.Status.Ended() {
+	if r.Body != nil && !r.Status.Ended() && !t.IsAside(r.ID) {
 		// The run ends visibly even if its steps cannot be stopped in order.
 		t.salvage(r, func() { r.AbandonAll(r.Edit(0), record.Interrupted) })
 		t.salvage(r, func() { r.Crash(fault.Message) })
@@ -65,7 +65,7 @@ func (t *Table) Settle() {
 
 func (t *Table) advance(r *run.Run) {
 	share := t.turn.Share()
-	for r.CanAdvance() {
+	for r.CanAdvance() && t.wrecks[r.ID].standIn == nil {
 		if !share.TakeStep(r.HasReadySteps()) {
 			r.Yield()
 			return

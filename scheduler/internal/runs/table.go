@@ -37,6 +37,9 @@ type Table struct {
 	chunk      openChunk
 	// bound are the runs that the batch has used, and awake those that the entry has yet to advance.
 	bound, awake []*run.Run
+	// wrecks have yet to be set aside. found counts all that there have been.
+	wrecks map[string]wreck
+	found  int
 }
 
 // New returns the table in a state. It gives its runs' intents to carryOut.
@@ -44,7 +47,8 @@ func New(s *state.State, current *turn.Turn, flows *catalog.Catalog, timers *tim
 	carryOut func(*run.Run, intent.Intent),
 ) *Table {
 	t := &Table{state: s, turn: current, catalog: flows, timers: timers, archive: archive, carryOut: carryOut}
-	t.env = run.NewEnv(s, current, node.Kinds)
+	t.env = run.NewEnv(s, current, node.Kinds, t.noteDamage)
+	t.wrecks = map[string]wreck{}
 	t.counters = state.Pin[counters](s, "runs")
 	t.lastStored = t.counters.Get().Last
 	return t
@@ -53,13 +57,20 @@ func New(s *state.State, current *turn.Turn, flows *catalog.Catalog, timers *tim
 // MayHold reports whether the store could have a run, so that reading it ahead is of use.
 func (t *Table) MayHold(id string) bool { return id <= t.lastStored }
 
-// Header returns a run without its plan, and if it is archived, without its Body. It is nil if there is none.
-func (t *Table) Header(id string) *run.Run {
+func (t *Table) mayHave(id string) bool {
 	isID := len(id) == protocol.RunIDLength && strings.IndexByte(id, '/') < 0
-	if !isID || !t.MayHold(id) && !t.state.Cached(id) {
-		return nil
+	return isID && (t.MayHold(id) || t.state.Cached(id))
+}
+
+// Has reports whether an id is taken. For a new one, it costs less than Header.
+func (t *Table) Has(id string) bool { return t.mayHave(id) && t.state.Has(id) }
+
+// Header returns a run without its plan, and if it is archived or set aside, without its Body. It is nil if there is none.
+func (t *Table) Header(id string) *run.Run {
+	r := t.wrecks[id].standIn
+	if r == nil && t.mayHave(id) {
+		r = t.stored(id)
 	}
-	r := state.Get[run.Run](t.state, id)
 	if r != nil {
 		t.bind(r, id)
 	}
@@ -97,6 +108,9 @@ func (t *Table) Read(id string) (r *run.Run, refused *wire.Error) {
 	if r == nil {
 		return nil, wire.Errorf(wire.NotFound, "there is no run %.80q", id)
 	}
+	if r.Aside {
+		return nil, wire.Errorf(wire.Conflict, "%s; it can only be cancelled", r.Error)
+	}
 	if r.Body == nil {
 		r = t.unpack(r)
 	}
@@ -114,6 +128,15 @@ func (t *Table) Make(id string, flow *plan.Flow, header record.Run) *run.Run {
 	return r
 }
 
+// Step returns a step for reading, or nil if its run is gone, archived or set aside.
+func (t *Table) Step(id string, index int) (r *run.Run, s *run.Step) {
+	r = t.Get(id)
+	if r == nil || turn.Contain(func() { s = r.Peek(index) }) != nil {
+		return nil, nil
+	}
+	return r, s
+}
+
 // Steps yields, for reading, the steps that index keys lead to.
 func (t *Table) Steps(keys []string) iter.Seq2[*run.Run, *run.Step] {
 	return func(yield func(*run.Run, *run.Step) bool) {
@@ -123,8 +146,7 @@ func (t *Table) Steps(keys []string) iter.Seq2[*run.Run, *run.Step] {
 		}
 		t.state.Prefetch(ids...)
 		for _, each := range keys {
-			id, index := key.ParseStep(each)
-			if r := t.Get(id); r != nil && !yield(r, r.Peek(index)) {
+			if r, s := t.Step(key.ParseStep(each)); r != nil && !yield(r, s) {
 				return
 			}
 		}

@@ -66,7 +66,7 @@ func (s *Starter) Request(start protocol.Start) protocol.Started {
 	if !named || partition != s.partition || len(start.Run) != protocol.RunIDLength || uuid.Validate(start.Run) != nil {
 		return refusal(wire.Invalid, "%.80q is not a run id for partition %d", start.Run, s.partition)
 	}
-	if s.runs.Header(start.Run) != nil {
+	if s.runs.Has(start.Run) {
 		return protocol.Started{Run: start.Run}
 	}
 	if err := s.turn.CheckValue("the input", start.Input); err != nil {
@@ -80,6 +80,9 @@ func (s *Starter) Request(start protocol.Start) protocol.Started {
 func (s *Starter) Start(o *Origin) protocol.Started {
 	aliases := Aliases(o.Aliases, &o.Start)
 	for _, alias := range aliases {
+		if refused := s.runs.CheckAlias(alias); refused != nil {
+			return protocol.Started{Error: refused}
+		}
 		if earlier, _ := s.runs.Alias(alias); earlier != "" {
 			return protocol.Started{Run: earlier, Existed: true}
 		}

@@ -44,6 +44,11 @@ func (s *State) Add(key string) { s.index.Set(key, true) }
 // Remove takes a key out of the index.
 func (s *State) Remove(key string) { s.index.Set(key, false) }
 
+// Lists reports whether the index has a key.
+func (s *State) Lists(key string) bool {
+	return len(s.Scan(Range{From: key, To: key + "\x00", Limit: 1})) > 0
+}
+
 // Scan returns the index keys in a range, as the current batch has left them.
 func (s *State) Scan(r Range) []string {
 	if r.From >= r.To || r.Limit == 0 {

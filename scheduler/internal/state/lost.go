@@ -15,6 +15,9 @@ func unmarshal(record Record, raw []byte) error {
 	if cause, lost := bytes.CutPrefix(raw, []byte(lostMark)); lost {
 		return errors.New(string(cause))
 	}
-	_, err := record.UnmarshalMsg(raw)
+	rest, err := record.UnmarshalMsg(raw)
+	if err == nil && len(rest) > 0 {
+		return errTrailing
+	}
 	return err
 }

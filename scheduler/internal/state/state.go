@@ -3,7 +3,6 @@
 package state
 
 import (
-	"fmt"
 	"sync"
 
 	"github.com/tidwall/btree"
@@ -15,6 +14,8 @@ type Reader interface {
 	Get(keys []string) ([][]byte, error)
 	// Scan returns the index keys in a range.
 	Scan(Range) ([]string, error)
+	// Verify fails if the store is no longer as those batches left it.
+	Verify() error
 }
 
 // Changes are what one batch writes. No key appears twice.
@@ -71,6 +72,7 @@ type cached struct {
 	record Record
 	// raw is a record that was read but not yet decoded.
 	raw    []byte
+	damage *Damage
 	weight int
 	// unstored means that the store is known not to have the key.
 	unstored, dirty, forget bool
@@ -89,6 +91,7 @@ type State struct {
 	// batch counts the flushes, and fetched the bytes that were read since the last.
 	batch   uint64
 	fetched int
+	reports []error
 }
 
 // New returns a State that caches up to about twice budget bytes between batches.
@@ -142,17 +145,12 @@ func (s *State) Prefetch(keys ...string) {
 func (s *State) Fetched() int { return s.fetched }
 
 // Get returns the record under a key, or nil. Whoever changes it calls Put.
-func Get[T any, P Pointer[T]](s *State, key string) P {
-	found := s.lookUp(key)
-	if found == nil {
-		s.Prefetch(key)
-		found = s.hot[key]
-	}
-	if found.raw != nil {
-		found.record, found.raw = Decode[T, P](key, found.raw), nil
-	}
-	record, _ := found.record.(P)
-	return record
+func Get[T any, P Pointer[T]](s *State, key string) P { return orFail(Try[T, P](s, key)) }
+
+// Has reports whether anything is stored under a key.
+func (s *State) Has(key string) bool {
+	s.Prefetch(key)
+	return s.hot[key].record != nil || s.hot[key].raw != nil
 }
 
 // Load is Get with the zero value for a record that is not there. It is for reading.
@@ -173,15 +171,6 @@ func Edit[T any, P Pointer[T]](s *State, key string) P {
 	return record
 }
 
-// Decode reads a stored record.
-func Decode[T any, P Pointer[T]](key string, raw []byte) P {
-	record := P(new(T))
-	if err := unmarshal(record, raw); err != nil {
-		panic(Failure{fmt.Errorf("the stored record %q is damaged: %w", key, err)})
-	}
-	return record
-}
-
 func (s *State) write(key string, record Record, forget bool) *cached {
 	changed := s.lookUp(key)
 	if changed == nil {
@@ -192,6 +181,7 @@ func (s *State) write(key string, record Record, forget bool) *cached {
 		s.dirty = append(s.dirty, changed)
 	}
 	changed.record, changed.raw, changed.dirty, changed.forget = record, nil, true, forget
+	changed.damage = nil
 	return changed
 }
 

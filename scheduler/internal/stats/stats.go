@@ -2,6 +2,7 @@
 package stats
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 	"strconv"
@@ -73,7 +74,9 @@ func minuteKey(n int64) string { return "M/" + strconv.FormatInt(n%keptMinutes, 
 func (s *Stats) minute() *minute {
 	now := s.turn.Now / microsPerMinute
 	if s.present == nil || s.present.Minute != now {
-		s.present = state.Edit[minute](s.state, minuteKey(now))
+		stored, _ := state.Try[minute](s.state, minuteKey(now)) // a damaged one begins again
+		s.present = cmp.Or(stored, &minute{})
+		s.state.Put(minuteKey(now), s.present)
 	}
 	if s.present.Minute != now {
 		*s.present = minute{Minute: now}
@@ -111,7 +114,7 @@ func (s *Stats) Minutes(count int) (minutes []wire.Minute) {
 	}
 	s.state.Prefetch(keys...)
 	for back, key := range slices.Backward(keys) {
-		if m := state.Get[minute](s.state, key); m != nil && m.Minute == now-int64(back) {
+		if m, _ := state.Try[minute](s.state, key); m != nil && m.Minute == now-int64(back) {
 			minutes = append(minutes, wire.Minute{
 				Time: record.Time(m.Minute * microsPerMinute), Durations: slices.Clone(m.Durations),
 				Started: m.Started, Completed: m.Completed, Failed: m.Failed, Cancelled: m.Cancelled,

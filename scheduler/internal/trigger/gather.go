@@ -108,6 +108,7 @@ func (t *Triggers) FireGather(due timer.Timer) {
 	}
 	g.Due = 0
 	t.State.Put(name, g)
+	t.forgetLostRuns(g)
 	switch {
 	case g.Names != nil:
 		t.release(name, g, 0, fmt.Errorf("only %q came for one key, and the other events did not follow in time", g.Names))
@@ -116,6 +117,15 @@ func (t *Triggers) FireGather(due timer.Timer) {
 		t.Timers.Move(&g.Due, t.Turn.After(disabledRecheck), timer.Gather, name)
 	default:
 		t.release(name, g, 0, nil)
+	}
+}
+
+// forgetLostRuns is for those that have lost their header, and so could not say what they held up.
+func (t *Triggers) forgetLostRuns(g *gather) {
+	for each := range slices.Chunk([]byte(g.Running), protocol.RunIDLength) {
+		if r := t.Runs.Header(string(each)); r == nil || r.Aside {
+			g.Running = strings.Replace(g.Running, string(each), "", 1)
+		}
 	}
 }
 

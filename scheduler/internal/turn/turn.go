@@ -55,13 +55,15 @@ func (t *Turn) CheckValue(what string, data []byte) error {
 	return nil
 }
 
-// Contain keeps a fault in the rules from stopping the partition. A read that failed still voids the batch.
+// Contain keeps a fault in the rules, or damage to a run, from stopping the partition. A read that failed still voids the batch.
 func Contain(work func()) (fault *wire.Error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
 		case state.Failure:
 			panic(cause)
+		case *state.Damage:
+			fault = wire.Errorf(wire.Conflict, "the run is set aside: %v", cause)
 		default:
 			fault = wire.Errorf(wire.Internal, "internal error: %v", cause)
 		}
