@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/scheduler"
 )
@@ -55,7 +56,7 @@ func (o *simOwner) route() (progress bool) {
 	if epoch := o.ledger.Routing(); o.routing != epoch || o.fault(10) {
 		o.routing, o.routers = epoch, nil
 		for _, feed := range must(o.ledger.Feeds()) {
-			o.routers = append(o.routers, &router{Feed: feed})
+			o.routers = append(o.routers, &router{owner: &owner{link: &transport.Link{}}, Feed: feed})
 		}
 	}
 	for _, r := range o.routers {
@@ -71,7 +72,7 @@ func (o *simOwner) route() (progress bool) {
 			for _, msg := range unread[1:min(len(unread), 1+o.random.IntN(4))] {
 				more <- msg
 			}
-			r.fill(batch, unread[0], more)
+			check(r.fill(background, nil, batch, unread[0], more))
 			r.After, r.Stored = batch.Through, batch.Stored
 		}
 		if o.append(&protocol.Entry{Events: batch}); o.fault(10) {

@@ -23,7 +23,8 @@ func (s *site) leaveFormat1(applied bool) {
 	for n := range protocol.Partitions {
 		s.post(n, &protocol.Entry{Own: &protocol.Own{Rules: 1, Seed: []byte("seed")}})
 		s.passLog(n)
-		s.write(n, scheduler.Changes{Put: []scheduler.Pair{{Key: "partition", Value: msgp.AppendMapHeader(nil, 0)}}})
+		head := must(msgp.AppendMapStrIntf(nil, map[string]any{"max": 512 << 10}))
+		s.write(n, scheduler.Changes{Put: []scheduler.Pair{{Key: "partition", Value: head}}})
 	}
 	// It is not in the first batch.
 	log := s.log(last)
