@@ -14,6 +14,7 @@ import (
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler/internal/catalog"
+	"github.com/braidflow/braid/scheduler/internal/chain"
 	"github.com/braidflow/braid/scheduler/internal/correlate"
 	"github.com/braidflow/braid/scheduler/internal/exchange"
 	"github.com/braidflow/braid/scheduler/internal/ids"
@@ -29,6 +30,7 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/state"
 	"github.com/braidflow/braid/scheduler/internal/stats"
 	"github.com/braidflow/braid/scheduler/internal/timer"
+	"github.com/braidflow/braid/scheduler/internal/tree"
 	"github.com/braidflow/braid/scheduler/internal/trigger"
 	"github.com/braidflow/braid/scheduler/internal/turn"
 )
@@ -67,6 +69,7 @@ type Core struct {
 	stats      *stats.Stats
 	outbox     *outbox.Outbox
 	mailbox    *mailbox.Mailbox
+	trees      *tree.Trees
 	catalog    *catalog.Catalog
 	runs       *runs.Table
 	slots      *limit.Slots
@@ -106,7 +109,8 @@ func (c *Core) connect() {
 	c.memos = memo.New(s, c.turn, c.timers)
 	c.stats = stats.New(s, c.turn)
 	c.outbox = outbox.New(s)
-	c.mailbox = mailbox.New(c.partition, s, c.outbox)
+	c.mailbox = mailbox.New(c.partition, s, c.turn, c.outbox)
+	c.trees = tree.New(s, c.turn, c.mailbox)
 	c.catalog = catalog.New(c.partition, s, c.turn)
 	c.runs = runs.New(s, c.turn, c.catalog, c.timers, c.reader, c.carryOut)
 	c.slots = limit.NewSlots(s, c.ids, c.runs)
@@ -118,7 +122,7 @@ func (c *Core) connect() {
 	c.refusals = refusal.New(c.partition, s, c.turn, c.ids, c.stats)
 	c.correlator = correlate.New(s, c.memos, c.runs)
 	c.triggers = &trigger.Triggers{
-		State: s, Turn: c.turn, IDs: c.ids, Timers: c.timers,
+		State: s, Turn: c.turn, IDs: c.ids, Timers: c.timers, Chains: chain.New(c.turn, c.memos),
 		Catalog: c.catalog, Runs: c.runs, Starter: c.starter, Refusals: c.refusals,
 	}
 }

@@ -59,14 +59,19 @@ func (c *Core) carryOut(r *run.Run, wanted intent.Intent) {
 	case intent.StartChild:
 		s := r.Edit(it.Step)
 		r.StartChild(s, c.ids.Run(s.Ref))
+	case intent.CountCall:
+		c.trees.Count(r, it.By)
+	case intent.TooDeep:
+		c.trees.TooDeep(r)
 	case intent.Send:
 		c.turn.SpendBytes(len(it.Message.Data))
-		c.mailbox.Send(it.To, it.Message)
+		c.trees.Send(r, it.To, it.Message)
 	case intent.Announce:
-		c.outbox.Add(Effect{Kind: LifecycleEffect, Flow: r.Flow, Name: it.Event.Event, Data: protocol.MustMarshal(it.Event)})
+		data := protocol.MustMarshal(it.Event)
+		c.outbox.Add(Effect{Kind: LifecycleEffect, Flow: r.Flow, Name: it.Event.Event, Data: data, Chain: r.Body.Chain})
 	case intent.Emit:
 		c.turn.SpendBytes(len(it.Data))
-		c.outbox.Add(Effect{Kind: EventEffect, Name: it.Name, ID: it.ID, Data: it.Data})
+		c.outbox.Add(Effect{Kind: EventEffect, Name: it.Name, ID: it.ID, Data: it.Data, Chain: r.Chain()})
 	case intent.Answer:
 		c.memos.KeepReceipt(it.Entry, it.Request, &protocol.Reply{Error: it.Refusal})
 	default:

@@ -16,12 +16,16 @@ func (c *Core) receive(mail *protocol.Mail) {
 }
 
 func (c *Core) read(message *protocol.Message) {
+	if !c.trees.Admit(message) {
+		return
+	}
 	switch message.Kind {
 	case protocol.StartChild:
 		origin := &start.Origin{Ancestors: message.Ancestors, ParentStep: message.Step, Start: protocol.Start{
 			Run: message.Child, Flow: message.Flow, Input: message.Data, Trace: message.Trace,
 			Actor: &wire.Actor{Name: message.Initiator},
 		}}
+		origin.Branch, origin.Chain = message.Branch, message.Chain
 		c.bounce(message, c.starter.Start(origin).Error)
 	case protocol.ResumeChild:
 		child, refused := c.runs.Read(message.Child)
@@ -32,6 +36,10 @@ func (c *Core) read(message *protocol.Message) {
 	case protocol.CancelChild:
 		if child := c.runs.Get(message.Child); child != nil {
 			c.runs.Change(child, func() { _ = child.Cancel("cancelled with its parent") }) // it may have completed
+		}
+	case protocol.Overgrown:
+		if top := c.runs.Get(message.Ancestors[0]); top != nil {
+			c.runs.Change(top, func() { top.Overgrown(message) })
 		}
 	case protocol.ChildEnded:
 		if parent := c.runs.Get(message.Ancestors[0]); parent != nil {

@@ -22,7 +22,7 @@ var echoExecutor = executors.Func(func(_ context.Context, task *executors.Task) 
 var sights = map[string]func(*stage, request){
 	"show": (*stage).showRun, "runs": (*stage).showRuns, "history": (*stage).showHistory, "explain": (*stage).showExplanation,
 	"plan": (*stage).showPlan, "load": (*stage).showLoad, "told": (*stage).showLifecycle, "keys": (*stage).showKeys,
-	"refusals": (*stage).showRefusals, "versions": (*stage).showVersions,
+	"refusals": (*stage).showRefusals, "versions": (*stage).showVersions, "tally": (*stage).showTally,
 }
 
 func (s *stage) ask(query *protocol.Query) *protocol.Answer {
@@ -67,6 +67,17 @@ func (s *stage) showRuns(r request) {
 	}
 	for _, run := range runs {
 		s.printf("%s", words(s.since(run.Created), run.ID, run.Flow, fmt.Sprint("v", run.Version), string(run.Status), run.Key, run.Error))
+	}
+}
+
+// showTally counts the runs of each flow by status.
+func (s *stage) showTally(request) {
+	counts := map[string]int{}
+	for _, run := range s.Runs("") {
+		counts[words(run.Flow, string(run.Status))]++
+	}
+	for _, kind := range slices.Sorted(maps.Keys(counts)) {
+		s.printf("%s: %d", kind, counts[kind])
 	}
 }
 

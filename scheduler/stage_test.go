@@ -18,6 +18,7 @@ import (
 	"github.com/braidflow/braid/internal/rawlog"
 	"github.com/braidflow/braid/runtime/flowtest"
 	"github.com/braidflow/braid/runtime/wire"
+	"github.com/braidflow/braid/scheduler"
 )
 
 // A stage performs the commands of one scene. Runs are called r1, r2 and so on, in the order in
@@ -123,7 +124,10 @@ func (s *stage) change(r request, body string) (err error) {
 	switch verb := r.words[0]; verb {
 	case "deploy":
 		s.flow = r.word(1)
-		deployed, err := s.Deploy([]byte("  flow: " + s.flow + "\n" + body))
+		if !strings.HasPrefix(body, "  <") {
+			body = "  flow: " + s.flow + "\n" + body
+		}
+		deployed, err := s.Deploy([]byte(body))
 		require.NoError(s.t, err)
 		if deployed[0].Version > 1 || !deployed[0].Created {
 			s.printf("version %d%s", deployed[0].Version, unless(deployed[0].Created, ", unchanged"))
@@ -162,12 +166,27 @@ func (s *stage) change(r request, body string) (err error) {
 		for n := range protocol.Partitions {
 			_, err = s.Append(n, &protocol.Entry{Expire: s.Now().Add(-s.duration(r.word(1)))})
 		}
+	case "limits":
+		s.lowerLimits(r)
 	case "redrive":
 		s.printf("%d retried", s.RetryDeadLetters(s.flow, r.word(1)))
 	default:
 		return s.Do(r.options["user"], *s.command(r))
 	}
 	return err
+}
+
+// lowerLimits begins new terms, so that a scene can reach a limit with few runs.
+func (s *stage) lowerLimits(r request) {
+	own := protocol.Own{Rules: scheduler.Version, Settings: protocol.DefaultSettings()}
+	own.MaxDescendants = cmp.Or(r.number("descendants"), own.MaxDescendants)
+	own.MaxChain = cmp.Or(r.number("chain"), own.MaxChain)
+	own.MaxReturns = cmp.Or(r.number("returns"), own.MaxReturns)
+	own.FairFlows = r.options["lanes"] != "off"
+	for n := range protocol.Partitions {
+		_, err := s.Append(n, &protocol.Entry{Own: &own})
+		require.NoError(s.t, err)
+	}
 }
 
 // command reads "ACTION RUN NAME DATA", and a migration's version=N and map=OLD:NEW,OLD:NEW.

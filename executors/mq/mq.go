@@ -14,6 +14,7 @@ import (
 
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/executors/internal/call"
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/secrets"
 	"github.com/braidflow/braid/runtime/link"
 )
@@ -101,6 +102,7 @@ func (e *Executor) compose(ctx context.Context, task *executors.Task, o *options
 	if err != nil {
 		return nil, err
 	}
+	headers.Default(protocol.HeaderChain, task.Chain)
 	message := &Message{To: task.Ref, ID: task.Key, Headers: headers, token: task.Token}
 	if o.Mode == call.Callback {
 		// Each attempt has its own token, so its message is no duplicate.

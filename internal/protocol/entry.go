@@ -113,6 +113,8 @@ type Event struct {
 	ID    string    `json:"id,omitempty"`
 	Data  wire.JSON `json:"data,omitempty"`
 	Trace string    `json:"traceparent,omitempty"`
+	// Chain is the HeaderChain of an event that a run has caused.
+	Chain string `json:"chain,omitempty"`
 	// Fault says why the message is unusable; Data is then its beginning, as a string.
 	Fault string `json:"fault,omitempty"`
 }
@@ -122,6 +124,8 @@ type Mail struct {
 	From     int         `json:"from"`
 	First    uint64      `json:"first"`
 	Messages []wire.JSON `json:"letters"`
+	// Cause is the entry of the sender's log that led to them.
+	Cause uint64 `json:"cause,omitempty"`
 	// Renumber, after a recovery, makes First the number of the next message that is expected.
 	Renumber bool `json:"renumber,omitempty"`
 	// Skip says that any messages before First that have not come are lost.

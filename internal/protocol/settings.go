@@ -15,6 +15,16 @@ type Settings struct {
 	RestoredLease time.Duration `json:"restored_lease,omitempty"`
 	// TurnWork is the budget of one entry, in units of an expression's work. With 0, only each run's steps are limited.
 	TurnWork int `json:"turn_work,omitempty"`
+	// FairFlows lets the flows in a queue take turns.
+	FairFlows bool `json:"fair_flows,omitempty"`
+	// MaxDescendants limits the children that one partition's runs wait for under one root. With 0, nothing does.
+	MaxDescendants int `json:"max_descendants,omitempty"`
+	// MaxChain limits the runs that start one another through events. With 0, chains are not followed.
+	MaxChain int `json:"max_chain,omitempty"`
+	// MaxReturns limits how often the branches of one chain come back to one flow.
+	MaxReturns int `json:"max_returns,omitempty"`
+	// MailBytes is the size at which an entry of messages ends. With 0, all of a turn's are in one, with no Cause.
+	MailBytes int `json:"mail_bytes,omitempty"`
 }
 
 // DefaultSettings are those of today's rules.
@@ -23,5 +33,11 @@ func DefaultSettings() Settings {
 		KeepApart: true,
 		ErrorTail: 2 << 10,
 		TurnWork:  32_000,
+
+		FairFlows:      true,
+		MaxDescendants: 50_000,
+		MaxChain:       256,
+		MaxReturns:     10_000,
+		MailBytes:      256 << 10,
 	}
 }

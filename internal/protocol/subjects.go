@@ -125,6 +125,8 @@ const (
 	HeaderWait = "Braid-Wait"
 	// HeaderBacklog is "partition/priority" on an announcement of tasks.
 	HeaderBacklog = "Braid-Backlog"
+	// HeaderChain, on a message that a run has caused, stands for the runs and events that led to it.
+	HeaderChain = "Braid-Chain"
 )
 
 // FormatBacklog writes HeaderBacklog.

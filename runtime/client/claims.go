@@ -9,6 +9,9 @@ import (
 	"github.com/braidflow/braid/runtime/wire"
 )
 
+// firstTurn keeps one partition from filling a large fetch while others wait.
+const firstTurn = 64
+
 // A claimRequest is what one fetch asks of one partition.
 type claimRequest struct {
 	worker string
@@ -30,8 +33,11 @@ func (q *queue) claim(ctx context.Context, fetch *Fetch) (tasks []wire.Task, err
 		if !found {
 			break
 		}
-		asked[n] = true
-		request := fetch.request(q, fetch.Max-len(tasks))
+		wanted := fetch.Max - len(tasks)
+		request := fetch.request(q, wanted)
+		if len(tasks) == 0 && q.othersHaveTasks(n) {
+			request.Max = min(wanted, firstTurn)
+		}
 		p := q.claims[n].add(ctx, 0, func() claimRequest { return request })
 		if !p.answered() {
 			q.client.handBack(tasks)
@@ -41,6 +47,7 @@ func (q *queue) claim(ctx context.Context, fetch *Fetch) (tasks []wire.Task, err
 			}()
 			return nil, ctx.Err()
 		}
+		asked[n] = request.Max == wanted || len(p.result) < request.Max
 		tasks = append(tasks, p.result...)
 		err = cmp.Or(p.err, err)
 	}

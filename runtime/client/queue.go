@@ -89,6 +89,15 @@ func (q *queue) hasTasks(partition int) bool {
 	return q.backlog.Waiting(partition)
 }
 
+func (q *queue) othersHaveTasks(partition int) bool {
+	for n := range protocol.Partitions {
+		if n != partition && q.hasTasks(n) {
+			return true
+		}
+	}
+	return false
+}
+
 // next returns the partition whose turn it is, among those that have tasks and are not to be skipped.
 func (q *queue) next(skip [protocol.Partitions]bool) (partition int, found bool) {
 	q.mutex.Lock()

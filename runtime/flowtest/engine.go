@@ -84,7 +84,7 @@ func (e *Engine) deliver() bool {
 		case scheduler.MailEffect:
 			e.apply(effect.Partition, decoded[protocol.Entry](effect.Data))
 		case scheduler.EventEffect:
-			e.route("", protocol.Event{Name: effect.Name, ID: effect.ID, Data: effect.Data})
+			e.route("", protocol.Event{Name: effect.Name, ID: effect.ID, Data: effect.Data, Chain: effect.Chain})
 		default:
 			e.Lifecycle = append(e.Lifecycle, *decoded[wire.Lifecycle](effect.Data))
 		}

@@ -46,6 +46,7 @@ func (s *source) store(ctx context.Context, m *message) (whole bool, err error) 
 		}
 	}
 	copyHeader(msg, "traceparent", m.headers["traceparent"])
+	copyHeader(msg, protocol.HeaderChain, m.headers[strings.ToLower(protocol.HeaderChain)])
 	whole = len(m.body) <= s.set.MaxBytes
 	if !whole {
 		name := cmp.Or(m.id, m.place)

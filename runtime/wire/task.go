@@ -41,6 +41,8 @@ type Task struct {
 	Secrets   []Secret `json:"secrets,omitempty"`
 	TimeoutMS int64    `json:"timeout_ms,omitempty"`
 	Trace     string   `json:"traceparent,omitempty"`
+	// Chain, on an mq task, goes into the message, so that a flow which triggers itself can be stopped.
+	Chain string `json:"chain,omitempty"`
 }
 
 // A Secret marks one "${secrets.NAME}" that the flow's author wrote, as opposed to data that looks like one.

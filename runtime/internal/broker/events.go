@@ -42,6 +42,7 @@ func FetchEvent(ctx context.Context, l *transport.Link, stream jetstream.Stream,
 func ReadEvent(msg Message, name string) protocol.Event {
 	event := protocol.Event{Seq: msg.Sequence, Time: msg.Time, Name: name, ID: header(msg.Header, nats.MsgIdHdr)}
 	event.Trace = cmp.Or(header(msg.Header, "traceparent"), header(msg.Header, "ce-traceparent"))
+	event.Chain = header(msg.Header, protocol.HeaderChain)
 	cloud := cloudEvent{ID: header(msg.Header, "ce-id"), Source: header(msg.Header, "ce-source")}
 	data := bytes.TrimSpace(bytes.TrimPrefix(msg.Data, []byte("\ufeff")))
 	if bytes.Contains(data, []byte(`"specversion"`)) {

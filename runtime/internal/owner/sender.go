@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/scheduler"
 )
@@ -88,12 +89,23 @@ func (s *sender) message(ctx context.Context, effect *scheduler.Effect) (*nats.M
 	n := s.link.Namespace
 	switch effect.Kind {
 	case scheduler.LifecycleEffect:
-		return &nats.Msg{Subject: n.Lifecycle(effect.Flow, effect.Name), Data: effect.Data}, nil
+		return eventMessage(n.Lifecycle(effect.Flow, effect.Name), effect), nil
 	case scheduler.EventEffect:
-		header := nats.Header{nats.MsgIdHdr: {effect.ID}}
-		return s.link.PrepareEvent(ctx, &nats.Msg{Subject: n.Event(effect.Name), Data: effect.Data, Header: header})
+		return s.link.PrepareEvent(ctx, eventMessage(n.Event(effect.Name), effect))
 	case scheduler.MailEffect:
 		return s.link.Prepare(ctx, n.Log(effect.Partition), effect.Data)
 	}
 	return nil, errors.New("the outbox holds an effect of an unknown kind")
+}
+
+func eventMessage(subject string, effect *scheduler.Effect) *nats.Msg {
+	msg := nats.NewMsg(subject)
+	msg.Data = effect.Data
+	if effect.ID != "" {
+		msg.Header.Set(nats.MsgIdHdr, effect.ID)
+	}
+	if effect.Chain != "" {
+		msg.Header.Set(protocol.HeaderChain, effect.Chain)
+	}
+	return msg
 }

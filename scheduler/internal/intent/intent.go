@@ -91,6 +91,10 @@ type (
 type (
 	// StartChild asks for the id of a new run. The answer is StartChild.
 	StartChild struct{ Step int }
+	// CountCall changes the number of open steps that call a child in the run's tree.
+	CountCall struct{ By int }
+	// TooDeep says that a child was refused for its depth.
+	TooDeep struct{}
 	// Send gives a message to a parent or a child.
 	Send struct {
 		To      string

@@ -7,6 +7,7 @@ import (
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler/internal/outbox"
 	"github.com/braidflow/braid/scheduler/internal/state"
+	"github.com/braidflow/braid/scheduler/internal/turn"
 )
 
 //go:generate go tool msgp -io=false -tests=false -unexported
@@ -21,6 +22,7 @@ type counters struct {
 // A Mailbox is that of one partition.
 type Mailbox struct {
 	partition int
+	turn      *turn.Turn
 	outbox    *outbox.Outbox
 	counters  state.Pinned[counters, *counters]
 	// unsent are those of the entry in hand.
@@ -28,8 +30,8 @@ type Mailbox struct {
 }
 
 // New returns the mailbox in a state.
-func New(partition int, s *state.State, out *outbox.Outbox) *Mailbox {
-	m := &Mailbox{partition: partition, outbox: out, counters: state.Pin[counters](s, "mailbox")}
+func New(partition int, s *state.State, current *turn.Turn, out *outbox.Outbox) *Mailbox {
+	m := &Mailbox{partition: partition, turn: current, outbox: out, counters: state.Pin[counters](s, "mailbox")}
 	if counts := m.counters.Get(); counts.Sent == nil {
 		counts.Sent = make([]uint64, protocol.Partitions)
 		counts.Received = make([]uint64, protocol.Partitions)
@@ -43,18 +45,37 @@ func (m *Mailbox) Send(run string, message *protocol.Message) {
 	m.unsent[to] = append(m.unsent[to], protocol.MustMarshal(message))
 }
 
-// EndTurn puts an entry's messages into the outbox.
+// EndTurn puts an entry's messages into the outbox, in entries small enough for one turn of their receiver.
 func (m *Mailbox) EndTurn() {
 	for to, messages := range m.unsent {
-		if messages == nil {
-			continue
+		for len(messages) > 0 {
+			count := m.fitting(messages)
+			m.post(to, messages[:count])
+			messages = messages[count:]
 		}
-		sent := m.counters.Edit().Sent
-		mail := &protocol.Mail{From: m.partition, First: sent[to] + 1, Messages: messages}
-		m.outbox.Add(outbox.Effect{Kind: outbox.Mail, Partition: to, Data: protocol.MustMarshal(&protocol.Entry{Mail: mail})})
-		sent[to] += uint64(len(messages))
 		m.unsent[to] = nil
 	}
+}
+
+func (m *Mailbox) fitting(messages []wire.JSON) int {
+	size := 0
+	for i, message := range messages {
+		size += len(message)
+		if m.turn.MailBytes > 0 && size >= m.turn.MailBytes {
+			return i + 1
+		}
+	}
+	return len(messages)
+}
+
+func (m *Mailbox) post(to int, messages []wire.JSON) {
+	sent := m.counters.Edit().Sent
+	mail := &protocol.Mail{From: m.partition, First: sent[to] + 1, Messages: messages}
+	if m.turn.MailBytes > 0 {
+		mail.Cause = m.turn.Seq
+	}
+	m.outbox.Add(outbox.Effect{Kind: outbox.Mail, Partition: to, Data: protocol.MustMarshal(&protocol.Entry{Mail: mail})})
+	sent[to] += uint64(len(messages))
 }
 
 // Receive returns the messages that are new. A sender repeats all from the first that it has no acknowledgement for.

@@ -41,6 +41,8 @@ type Effect struct {
 	ID        string `msg:"i,omitempty"`
 	Partition int    `msg:"p,omitempty"`
 	Data      []byte `msg:"d"`
+	// Chain is that of the run which an event comes from.
+	Chain string `msg:"c,omitempty"`
 }
 
 // Finished names a run as it ended.

@@ -10,8 +10,8 @@ import (
 func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(6)
-	var zb0001Mask uint8 /* 6 bits */
+	zb0001Len := uint32(7)
+	var zb0001Mask uint8 /* 7 bits */
 	_ = zb0001Mask
 	if z.Kind == 0 {
 		zb0001Len--
@@ -32,6 +32,10 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Partition == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x10
+	}
+	if z.Chain == "" {
+		zb0001Len--
+		zb0001Mask |= 0x40
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -66,6 +70,11 @@ func (z *Effect) MarshalMsg(b []byte) (o []byte, err error) {
 		// string "d"
 		o = append(o, 0xa1, 0x64)
 		o = msgp.AppendBytes(o, z.Data)
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "c"
+			o = append(o, 0xa1, 0x63)
+			o = msgp.AppendString(o, z.Chain)
+		}
 	}
 	return
 }
@@ -128,6 +137,12 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Data")
 				return
 			}
+		case "c":
+			z.Chain, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Chain")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -142,7 +157,7 @@ func (z *Effect) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Effect) Msgsize() (s int) {
-	s = 1 + 2 + msgp.Uint8Size + 2 + msgp.StringPrefixSize + len(z.Flow) + 2 + msgp.StringPrefixSize + len(z.Name) + 2 + msgp.StringPrefixSize + len(z.ID) + 2 + msgp.IntSize + 2 + msgp.BytesPrefixSize + len(z.Data)
+	s = 1 + 2 + msgp.Uint8Size + 2 + msgp.StringPrefixSize + len(z.Flow) + 2 + msgp.StringPrefixSize + len(z.Name) + 2 + msgp.StringPrefixSize + len(z.ID) + 2 + msgp.IntSize + 2 + msgp.BytesPrefixSize + len(z.Data) + 2 + msgp.StringPrefixSize + len(z.Chain)
 	return
 }
 

@@ -1,12 +1,11 @@
 package queue
 
 import (
-	"iter"
+	"slices"
 
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler/internal/record"
-	"github.com/braidflow/braid/scheduler/internal/run"
 	"github.com/braidflow/braid/scheduler/internal/state"
 )
 
@@ -14,41 +13,32 @@ import (
 type Announcement struct {
 	Type, Ref string
 	Priority  protocol.Priority
-	// Tasks are the first few in the queue.
+	// Tasks are a few of those in the queue.
 	Tasks []protocol.ReadyTask
 }
 
-// steps yields, for reading, the steps in a queue.
-func (qs *Queues) steps(q *queue) iter.Seq2[*run.Run, *run.Step] {
-	return func(yield func(*run.Run, *run.Step) bool) {
-		for n, offset := q.Head, q.Offset; n != 0; offset = 0 {
-			stretch := state.Get[row](qs.state, rowKey(n))
-			for _, place := range stretch.Places[offset:] {
-				if r, s := qs.occupant(place); r != nil && !yield(r, s) {
-					return
-				}
+// first lists a few of the tasks in a queue.
+func (qs *Queues) first(q *queue) (tasks []protocol.ReadyTask) {
+	const listed = 8
+	for l := range qs.lanes(q) {
+		for r, s := range qs.steps(l) {
+			tasks = append(tasks, protocol.ReadyTask{Key: r.TaskKey(s), Run: r.ID, Node: r.Node(s).ID})
+			if len(tasks) == listed {
+				return tasks
 			}
-			n = stretch.Next
 		}
 	}
+	return tasks
 }
 
 func (qs *Queues) announce(queues []typed) (announcements []Announcement) {
-	const listed = 8
 	seen := map[*queue]bool{}
 	for _, q := range queues {
 		if q.Depth == 0 || seen[q.queue] {
 			continue
 		}
 		seen[q.queue] = true
-		a := Announcement{Type: q.taskType, Ref: q.Ref, Priority: protocol.Priority(q.Priority)}
-		for r, s := range qs.steps(q.queue) {
-			a.Tasks = append(a.Tasks, protocol.ReadyTask{Key: r.TaskKey(s), Run: r.ID, Node: r.Node(s).ID})
-			if len(a.Tasks) == listed {
-				break
-			}
-		}
-		announcements = append(announcements, a)
+		announcements = append(announcements, Announcement{q.taskType, q.Ref, protocol.Priority(q.Priority), qs.first(q.queue)})
 	}
 	return announcements
 }
@@ -76,9 +66,15 @@ func (qs *Queues) all() (all []typed) {
 // List describes every queue.
 func (qs *Queues) List() (list []wire.Queue) {
 	for _, q := range qs.all() {
-		for _, s := range qs.steps(q.queue) {
-			list = append(list, wire.Queue{Type: q.taskType, Ref: q.Ref, Depth: q.Depth, Oldest: record.Time(s.Queued)})
-			break
+		var since []int64
+		for l := range qs.lanes(q.queue) {
+			for _, s := range qs.steps(l) {
+				since = append(since, s.Queued)
+				break
+			}
+		}
+		if since != nil {
+			list = append(list, wire.Queue{Type: q.taskType, Ref: q.Ref, Depth: q.Depth, Oldest: record.Time(slices.Min(since))})
 		}
 	}
 	return list

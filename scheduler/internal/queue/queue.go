@@ -3,7 +3,6 @@ package queue
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/scheduler/internal/ids"
@@ -14,11 +13,8 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/state"
 )
 
-const (
-	placesPerRow = 64
-	// maxAddressQueues bounds the queues of http and mq, whose refs come from data. The rest share one.
-	maxAddressQueues = 256
-)
+// maxAddressQueues bounds the queues of http and mq, whose refs come from data. The rest share one.
+const maxAddressQueues = 256
 
 // Queues are those of one partition.
 type Queues struct {
@@ -42,7 +38,6 @@ func New(s *state.State, source *ids.IDs, table *runs.Table) *Queues {
 }
 
 func familyKey(taskType string) string { return "T/" + taskType }
-func rowKey(n uint64) string           { return "Q/" + strconv.FormatUint(n, 36) }
 
 func (f *family) find(wanted intent.Queue) *queue {
 	for _, q := range f.Queues {
@@ -53,23 +48,22 @@ func (f *family) find(wanted intent.Queue) *queue {
 	return nil
 }
 
-// Add puts a step at the end of a queue.
+// Add puts a step behind those of its flow in a queue.
 func (qs *Queues) Add(r *run.Run, s *run.Step, wanted intent.Queue) {
-	q := qs.open(wanted)
-	tail := state.Edit[row](qs.state, rowKey(q.Tail))
-	if len(tail.Places) == placesPerRow {
-		q.Tail = qs.newRow()
-		tail.Next = q.Tail
-		tail = state.Edit[row](qs.state, rowKey(q.Tail))
+	var flow string
+	if r.Turn().FairFlows {
+		flow = r.Flow
 	}
-	tail.Places = append(tail.Places, record.Place{Run: r.ID, Step: s.Index, N: r.Enqueued(s, q.Ref)})
+	q := typed{qs.open(wanted, flow), wanted.Type}
+	qs.push(qs.laneOf(q, flow), record.Place{Run: r.ID, Step: s.Index, N: r.Enqueued(s, q.Ref)})
 	q.Depth++
-	if last := len(qs.grown) - 1; last < 0 || qs.grown[last].queue != q {
-		qs.grown = append(qs.grown, typed{q, wanted.Type})
+	if last := len(qs.grown) - 1; last < 0 || qs.grown[last] != q {
+		qs.grown = append(qs.grown, q)
 	}
 }
 
-func (qs *Queues) open(wanted intent.Queue) *queue {
+// open finds a queue, or makes it with a lane for a flow.
+func (qs *Queues) open(wanted intent.Queue, flow string) *queue {
 	all := state.Edit[family](qs.state, familyKey(wanted.Type))
 	if len(all.Queues) == 0 {
 		listed := qs.directory.Edit()
@@ -81,17 +75,11 @@ func (qs *Queues) open(wanted intent.Queue) *queue {
 		q = all.find(wanted)
 	}
 	if q == nil {
-		first := qs.newRow()
-		q = &queue{Ref: wanted.Ref, Priority: int(wanted.Priority), Head: first, Tail: first, Served: first}
+		first := qs.newLane(flow)
+		q = &queue{Ref: wanted.Ref, Priority: int(wanted.Priority), lane: first, Served: first.Head}
 		all.Queues = append(all.Queues, q)
 	}
 	return q
-}
-
-func (qs *Queues) newRow() uint64 {
-	n := qs.ids.Serial()
-	qs.state.Create(rowKey(n), &row{})
-	return n
 }
 
 // Remove only counts: the step's place stays in its row, and is passed over when its turn comes.
@@ -105,9 +93,7 @@ func (qs *Queues) Remove(from intent.Queue) {
 
 func (qs *Queues) drop(q typed) {
 	q.Depth = 0
-	for q.Head != 0 {
-		qs.dropHead(q.queue)
-	}
+	qs.dropLanes(q)
 	all := state.Edit[family](qs.state, familyKey(q.taskType))
 	all.Queues = slices.DeleteFunc(all.Queues, func(other *queue) bool { return other == q.queue })
 	if len(all.Queues) == 0 {
@@ -117,39 +103,11 @@ func (qs *Queues) drop(q typed) {
 	}
 }
 
-func (qs *Queues) dropHead(q *queue) {
-	head := rowKey(q.Head)
-	q.Head = state.Get[row](qs.state, head).Next
-	q.Offset = 0
-	qs.state.Delete(head)
-}
-
 // occupant returns, for reading, the step that still holds a place in a queue.
 func (qs *Queues) occupant(place record.Place) (*run.Run, *run.Step) {
 	if r, s := qs.runs.Step(place.Run, place.Step); r != nil && s.State == record.Queued && s.Ticket == place.N {
 		return r, s
 	}
-	return nil, nil
-}
-
-// next returns the first step of a queue, which stays counted until its state changes.
-// If the runs of all that are left have been set aside, it drops the queue.
-func (qs *Queues) next(q typed) (*run.Run, *run.Step) {
-	for q.Head != 0 {
-		places := state.Get[row](qs.state, rowKey(q.Head)).Places
-		for q.Offset < len(places) {
-			place := places[q.Offset]
-			if !qs.state.Cached(place.Run) {
-				qs.prefetch(places[q.Offset:])
-			}
-			q.Offset++
-			if r, s := qs.occupant(place); r != nil {
-				return r, s
-			}
-		}
-		qs.dropHead(q.queue)
-	}
-	qs.drop(q)
 	return nil, nil
 }
 

@@ -80,6 +80,11 @@ type Body struct {
 	Code string `msg:"cd,omitempty"`
 
 	ParentStep int `msg:"ps,omitempty"`
+	// Branch is the one that the run began on, unless that is its root's first. Branches counts its own since.
+	Branch   string `msg:"br,omitempty"`
+	Branches int    `msg:"bn,omitempty"`
+	// Chain is empty unless an event started the run, or its root.
+	Chain string `msg:"ch,omitempty"`
 	// Group is the run's concurrency group, and Slot its index key there.
 	Group string `msg:"sl,omitempty"`
 	Slot  string `msg:"se,omitempty"`

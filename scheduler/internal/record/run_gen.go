@@ -63,8 +63,8 @@ func (z *Blob) Msgsize() (s int) {
 func (z *Body) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(27)
-	var zb0001Mask uint32 /* 27 bits */
+	zb0001Len := uint32(30)
+	var zb0001Mask uint32 /* 30 bits */
 	_ = zb0001Mask
 	if z.Input == nil {
 		zb0001Len--
@@ -134,29 +134,41 @@ func (z *Body) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x100000
 	}
-	if z.Group == "" {
+	if z.Branch == "" {
 		zb0001Len--
 		zb0001Mask |= 0x200000
 	}
-	if z.Slot == "" {
+	if z.Branches == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x400000
 	}
-	if z.Gather == "" {
+	if z.Chain == "" {
 		zb0001Len--
 		zb0001Mask |= 0x800000
 	}
-	if z.Since == 0 {
+	if z.Group == "" {
 		zb0001Len--
 		zb0001Mask |= 0x1000000
 	}
-	if z.Cause == 0 {
+	if z.Slot == "" {
 		zb0001Len--
 		zb0001Mask |= 0x2000000
 	}
-	if z.Signals == nil {
+	if z.Gather == "" {
 		zb0001Len--
 		zb0001Mask |= 0x4000000
+	}
+	if z.Since == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x8000000
+	}
+	if z.Cause == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x10000000
+	}
+	if z.Signals == nil {
+		zb0001Len--
+		zb0001Mask |= 0x20000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -268,31 +280,46 @@ func (z *Body) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendInt(o, z.ParentStep)
 		}
 		if (zb0001Mask & 0x200000) == 0 { // if not omitted
+			// string "br"
+			o = append(o, 0xa2, 0x62, 0x72)
+			o = msgp.AppendString(o, z.Branch)
+		}
+		if (zb0001Mask & 0x400000) == 0 { // if not omitted
+			// string "bn"
+			o = append(o, 0xa2, 0x62, 0x6e)
+			o = msgp.AppendInt(o, z.Branches)
+		}
+		if (zb0001Mask & 0x800000) == 0 { // if not omitted
+			// string "ch"
+			o = append(o, 0xa2, 0x63, 0x68)
+			o = msgp.AppendString(o, z.Chain)
+		}
+		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
 			// string "sl"
 			o = append(o, 0xa2, 0x73, 0x6c)
 			o = msgp.AppendString(o, z.Group)
 		}
-		if (zb0001Mask & 0x400000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000000) == 0 { // if not omitted
 			// string "se"
 			o = append(o, 0xa2, 0x73, 0x65)
 			o = msgp.AppendString(o, z.Slot)
 		}
-		if (zb0001Mask & 0x800000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000000) == 0 { // if not omitted
 			// string "ga"
 			o = append(o, 0xa2, 0x67, 0x61)
 			o = msgp.AppendString(o, z.Gather)
 		}
-		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x8000000) == 0 { // if not omitted
 			// string "si"
 			o = append(o, 0xa2, 0x73, 0x69)
 			o = msgp.AppendInt64(o, z.Since)
 		}
-		if (zb0001Mask & 0x2000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x10000000) == 0 { // if not omitted
 			// string "ca"
 			o = append(o, 0xa2, 0x63, 0x61)
 			o = msgp.AppendUint64(o, z.Cause)
 		}
-		if (zb0001Mask & 0x4000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x20000000) == 0 { // if not omitted
 			// string "sg"
 			o = append(o, 0xa2, 0x73, 0x67)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Signals)))
@@ -483,6 +510,24 @@ func (z *Body) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "ParentStep")
 				return
 			}
+		case "br":
+			z.Branch, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Branch")
+				return
+			}
+		case "bn":
+			z.Branches, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Branches")
+				return
+			}
+		case "ch":
+			z.Chain, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Chain")
+				return
+			}
 		case "sl":
 			z.Group, bts, err = msgp.ReadStringBytes(bts)
 			if err != nil {
@@ -579,7 +624,7 @@ func (z *Body) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Body) Msgsize() (s int) {
-	s = 3 + 2 + msgp.BytesPrefixSize + len([]byte(z.Input)) + 2 + msgp.BytesPrefixSize + len([]byte(z.Output)) + 2 + msgp.BytesPrefixSize + len([]byte(z.Vars)) + 3 + msgp.StringPrefixSize + len(z.Trace) + 2 + msgp.Int64Size + 2 + z.Head.Msgsize() + 2 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.ArrayHeaderSize + (len(z.Agenda) * (msgp.IntSize)) + 2 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(string(z.Closing)) + 3 + msgp.IntSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.Code) + 3 + msgp.IntSize + 3 + msgp.StringPrefixSize + len(z.Group) + 3 + msgp.StringPrefixSize + len(z.Slot) + 3 + msgp.StringPrefixSize + len(z.Gather) + 3 + msgp.Int64Size + 3 + msgp.Uint64Size + 3 + msgp.ArrayHeaderSize
+	s = 3 + 2 + msgp.BytesPrefixSize + len([]byte(z.Input)) + 2 + msgp.BytesPrefixSize + len([]byte(z.Output)) + 2 + msgp.BytesPrefixSize + len([]byte(z.Vars)) + 3 + msgp.StringPrefixSize + len(z.Trace) + 2 + msgp.Int64Size + 2 + z.Head.Msgsize() + 2 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.IntSize + 3 + msgp.ArrayHeaderSize + (len(z.Agenda) * (msgp.IntSize)) + 2 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(string(z.Closing)) + 3 + msgp.IntSize + 3 + msgp.BoolSize + 3 + msgp.BoolSize + 3 + msgp.StringPrefixSize + len(z.Code) + 3 + msgp.IntSize + 3 + msgp.StringPrefixSize + len(z.Branch) + 3 + msgp.IntSize + 3 + msgp.StringPrefixSize + len(z.Chain) + 3 + msgp.StringPrefixSize + len(z.Group) + 3 + msgp.StringPrefixSize + len(z.Slot) + 3 + msgp.StringPrefixSize + len(z.Gather) + 3 + msgp.Int64Size + 3 + msgp.Uint64Size + 3 + msgp.ArrayHeaderSize
 	for za0002 := range z.Signals {
 		s += 1 + 2 + msgp.StringPrefixSize + len(z.Signals[za0002].Name) + 2 + msgp.BytesPrefixSize + len([]byte(z.Signals[za0002].Data))
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/record"
 )
 
-// maxDepth limits child flows within child flows.
-const maxDepth = 32
+// MaxDepth limits child flows within child flows.
+const MaxDepth = 32
 
 // ChildOf returns the run that a step has started.
 func ChildOf(s *Step) Child { return children.Of(s) }
@@ -30,8 +30,9 @@ func (r *Run) CallChild(s *Step) error {
 	if err := names.CheckID(s.Ref); err != nil {
 		return err
 	}
-	if len(r.Ancestors) >= maxDepth {
-		return fmt.Errorf("child flows are nested more than %d deep", maxDepth)
+	if len(r.Ancestors) >= MaxDepth {
+		r.Ask(intent.TooDeep{})
+		return fmt.Errorf("child flows are nested more than %d deep", MaxDepth)
 	}
 	r.Ask(intent.StartChild{Step: s.Index})
 	return nil
@@ -42,6 +43,7 @@ func (r *Run) StartChild(s *Step, id string) {
 	children.Edit(s).ID = id
 	r.tellChild(s, &protocol.Message{
 		Kind: protocol.StartChild, Flow: s.Ref, Data: r.JSON(s.With), Initiator: r.Initiator, Trace: r.Body.Trace,
+		Chain: r.Body.Chain,
 	})
 }
 
@@ -49,6 +51,9 @@ func (r *Run) tellChild(s *Step, message *protocol.Message) {
 	message.Ancestors = append(slices.Clone(r.Ancestors), r.ID)
 	message.Step = s.Index
 	message.Child = ChildOf(s).ID
+	if r.limitsTrees() {
+		message.Branch = r.Branch()
+	}
 	r.Ask(intent.Send{To: message.Child, Message: message})
 }
 

@@ -12,6 +12,7 @@ var (
 	items    = record.NewComponent[Item]("item")
 	locals   = record.NewComponent[variables]("locals")
 	children = record.NewComponent[Child]("child")
+	calls    = record.NewComponent[call]("call")
 	actors   = record.NewComponent[actor]("actor")
 	origins  = record.NewComponent[origin]("origin")
 )
@@ -93,6 +94,11 @@ type Child struct {
 	ID string `msg:"child,omitempty"`
 	// Former is one that will not be resumed.
 	Former string `msg:"former,omitempty"`
+}
+
+type call struct {
+	// Counted is set while the step counts among the open calls of its tree.
+	Counted bool `msg:"n,omitempty"`
 }
 
 type actor struct {

@@ -112,6 +112,7 @@ func (r *Run) Reopen() {
 	r.Pieces, r.Files = nil, nil
 	r.Body.Output = nil
 	r.Body.Reopened = true
+	r.newBranch()
 	if r.Body.Closing == "" {
 		r.Error, r.Body.Code = "", ""
 	}
@@ -150,6 +151,7 @@ func (r *Run) Abort(status wire.Status, reason string) {
 		state = record.Cancelled
 	}
 	r.AbandonAll(r.Edit(0), state)
+	r.newBranch()
 	r.form.Aborted(r, "the run is "+string(status))
 	r.Error = reason
 	body.Closing = status

@@ -153,6 +153,14 @@ func (r *Run) AddNote(note *record.Note) {
 // Emit publishes a step's parameters as the event that its ref names.
 func (r *Run) Emit(s *Step) { r.Ask(intent.Emit{Name: s.Ref, ID: r.TaskKey(s), Data: r.JSON(s.With)}) }
 
+// Chain is what the run's events carry. If no event started it, they begin a chain.
+func (r *Run) Chain() string {
+	if r.Turn().MaxChain == 0 {
+		return ""
+	}
+	return cmp.Or(r.Body.Chain, r.Root())
+}
+
 // Announce publishes a lifecycle event of the run.
 func (r *Run) Announce(event wire.Lifecycle) {
 	event.ID, event.Key = r.ID, r.Key

@@ -40,6 +40,7 @@ func (r *Run) SetState(s *Step, next record.State) {
 func (r *Run) recount(s *Step, was record.State) {
 	scope, is := r.Edit(s.Scope), s.State
 	scope.Frame.Open += record.Change(was.Open(), is.Open())
+	r.countCall(s)
 	scope.Frame.Faulted += record.Change(was.Faulted(), is.Faulted())
 	if is == record.Cancelled || is == record.Handled {
 		scope.Frame.Dropped++

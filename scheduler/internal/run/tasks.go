@@ -85,10 +85,14 @@ func (r *Run) Lease(s *Step, worker string, period time.Duration) {
 // Task describes a leased step to its worker, all but for the token.
 func (r *Run) Task(s *Step) wire.Task {
 	node := r.Node(s)
-	return wire.Task{
+	task := wire.Task{
 		Key: r.TaskKey(s), Run: r.ID, Flow: r.Flow, Node: node.ID, Type: node.Type, Ref: s.Ref, Attempt: s.Attempt,
 		With: r.JSON(s.With), Secrets: secretsOf(s), TimeoutMS: node.Timeout.Milliseconds(), Trace: r.Body.Trace,
 	}
+	if node.Type == "mq" {
+		task.Chain = r.Chain()
+	}
+	return task
 }
 
 // secretsOf says where a step's ref and parameters refer to secrets.

@@ -42,6 +42,7 @@ func (r *Run) undoRun() bool {
 		return false
 	}
 	r.Note("run.compensating", "", "")
+	r.newBranch()
 	list := r.Edit(r.allocate(1))
 	list.Node = record.UndoNode
 	r.Body.Undoing = list.Index

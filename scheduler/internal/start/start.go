@@ -29,6 +29,8 @@ type Origin struct {
 	// Ancestors ends with the parent, whose step waits for the run.
 	Ancestors  []string
 	ParentStep int
+	// Branch is the parent's, and Chain the parent's or the event's.
+	Branch, Chain string
 }
 
 // A Starter is that of one partition.
@@ -116,6 +118,10 @@ func (s *Starter) Start(o *Origin) protocol.Started {
 
 func (o *Origin) header(flow *plan.Flow, version int, now int64) record.Run {
 	body := &record.Body{Trace: record.Shorten(o.Trace, record.MaxKey), Stamp: now, Gather: o.Gather, ParentStep: o.ParentStep}
+	body.Chain = o.Chain
+	if o.Ancestors != nil && o.Branch != o.Ancestors[0] {
+		body.Branch = o.Branch
+	}
 	if o.Event != nil && o.Event.Seq != 0 {
 		body.Since = o.Event.Time.UnixMicro()
 		body.Cause = o.Event.Seq

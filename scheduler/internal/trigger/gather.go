@@ -181,6 +181,7 @@ func (t *Triggers) release(name string, g *gather, version int, cause error) {
 	last := events[len(events)-1]
 	input, err := inputOf(events, isSet)
 	origin := &start.Origin{Start: protocol.Start{Flow: g.Flow, Version: version, Input: input, Key: last.Key, Trace: last.Trace}}
+	origin.Chain = last.Chain
 	if !isSet {
 		origin.Gather = name
 	}

@@ -30,4 +30,5 @@ type gathered struct {
 	Alias string `msg:"m,omitempty"`
 	Key   string `msg:"k,omitempty"`
 	Trace string `msg:"tr,omitempty"`
+	Chain string `msg:"ch,omitempty"`
 }

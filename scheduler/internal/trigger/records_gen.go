@@ -157,8 +157,8 @@ func (z *gather) Msgsize() (s int) {
 func (z *gathered) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(6)
-	var zb0001Mask uint8 /* 6 bits */
+	zb0001Len := uint32(7)
+	var zb0001Mask uint8 /* 7 bits */
 	_ = zb0001Mask
 	if z.Input == nil {
 		zb0001Len--
@@ -175,6 +175,10 @@ func (z *gathered) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Trace == "" {
 		zb0001Len--
 		zb0001Mask |= 0x20
+	}
+	if z.Chain == "" {
+		zb0001Len--
+		zb0001Mask |= 0x40
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -206,6 +210,11 @@ func (z *gathered) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "tr"
 			o = append(o, 0xa2, 0x74, 0x72)
 			o = msgp.AppendString(o, z.Trace)
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "ch"
+			o = append(o, 0xa2, 0x63, 0x68)
+			o = msgp.AppendString(o, z.Chain)
 		}
 	}
 	return
@@ -265,6 +274,12 @@ func (z *gathered) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Trace")
 				return
 			}
+		case "ch":
+			z.Chain, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Chain")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -279,7 +294,7 @@ func (z *gathered) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *gathered) Msgsize() (s int) {
-	s = 1 + 2 + msgp.StringPrefixSize + len(z.Name) + 2 + msgp.BytesPrefixSize + len(z.Data) + 2 + msgp.BytesPrefixSize + len(z.Input) + 2 + msgp.StringPrefixSize + len(z.Alias) + 2 + msgp.StringPrefixSize + len(z.Key) + 3 + msgp.StringPrefixSize + len(z.Trace)
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.Name) + 2 + msgp.BytesPrefixSize + len(z.Data) + 2 + msgp.BytesPrefixSize + len(z.Input) + 2 + msgp.StringPrefixSize + len(z.Alias) + 2 + msgp.StringPrefixSize + len(z.Key) + 3 + msgp.StringPrefixSize + len(z.Trace) + 3 + msgp.StringPrefixSize + len(z.Chain)
 	return
 }
 

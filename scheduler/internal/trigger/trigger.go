@@ -11,6 +11,7 @@ import (
 	"github.com/braidflow/braid/internal/names"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/scheduler/internal/catalog"
+	"github.com/braidflow/braid/scheduler/internal/chain"
 	"github.com/braidflow/braid/scheduler/internal/ids"
 	"github.com/braidflow/braid/scheduler/internal/refusal"
 	"github.com/braidflow/braid/scheduler/internal/route"
@@ -29,6 +30,7 @@ type Triggers struct {
 	Timers   *timer.Timers
 	Catalog  *catalog.Catalog
 	Runs     *runs.Table
+	Chains   *chain.Chains
 	Starter  *start.Starter
 	Refusals *refusal.Refusals
 }
@@ -101,16 +103,20 @@ func (t *Triggers) fire(f *firing) (taken bool, err error) {
 	if !known {
 		businessKey = ""
 	}
+	chained, err := t.Chains.Extend(event.Chain, f.flow.ID, event.Seq)
+	if err != nil {
+		return false, err
+	}
 	alias := runs.EventAlias(f.flow.ID, event.ID)
 	if trigger.Debounce != nil || trigger.All != nil {
 		return true, t.gather(f, &gathered{
-			Name: f.pattern, Data: event.Data, Input: input, Key: businessKey, Alias: alias, Trace: event.Trace,
+			Name: f.pattern, Data: event.Data, Input: input, Key: businessKey, Alias: alias, Trace: event.Trace, Chain: chained,
 		})
 	}
 	if trigger.Input == nil {
 		input = event.Data
 	}
-	origin := &start.Origin{First: trigger.Start, Event: event}
+	origin := &start.Origin{First: trigger.Start, Event: event, Chain: chained}
 	origin.Start = protocol.Start{Flow: f.flow.ID, Version: f.version, Input: input, Key: businessKey, Trace: event.Trace}
 	if alias != "" {
 		origin.Aliases = []string{alias}
