@@ -33,6 +33,8 @@ type Query struct {
 	Streams string `json:"streams,omitempty"`
 	// Routed asks how far the partition has applied Braid's own event stream.
 	Routed bool `json:"routed,omitempty"`
+	// Cursors asks how far it has got in each stream that it takes events from.
+	Cursors bool `json:"cursors,omitempty"`
 }
 
 // An Answer holds what a Query asked for.
@@ -61,6 +63,8 @@ type Answer struct {
 	Routed *uint64 `json:"routed,omitempty"`
 	// Seen is like Routed, but also counts the events that no flow wanted, which are logged only now and then.
 	Seen *uint64 `json:"seen,omitempty"`
+	// Cursors holds, by the name of a stream, a sequence through which no event remains to be routed.
+	Cursors map[string]uint64 `json:"cursors,omitempty"`
 }
 
 // RunQuery reads one run.

@@ -126,7 +126,7 @@ func (e *Engine) schedule(ctx context.Context) error {
 	config := owner.Config{
 		Link: e.link, Store: e.store, Logger: c.Logger, ID: host + "-" + strings.ToLower(rand.Text()[:8]),
 		MaxValue: c.MaxValue, Retention: c.Retention, Margin: broker.Margin{Age: c.LogAge, Bytes: c.LogBytes},
-		Streams: e.streamOptions(), Alone: c.NATS == "", Observe: c.Observe,
+		Streams: e.streamOptions(), Alone: c.NATS == "", Observe: c.Observe, Files: e.fileStore(),
 	}
 	if c.usesFolder() {
 		config.Room = func() error { return disk.Room(c.DataDir) }

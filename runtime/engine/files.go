@@ -10,7 +10,7 @@ import (
 func (e *Engine) fileStore() filestore.Store {
 	c := &e.config
 	files := filestore.Store{Blobs: e.blobs}
-	if c.Files == "" && c.usesFolder() {
+	if c.NATS == "" && (e.blobPlace == inFolder || e.blobPlace == inJetStream) {
 		files.Room = func() error { return disk.Room(c.DataDir) }
 	}
 	return files

@@ -141,6 +141,9 @@ func (o *owner) serve(ctx context.Context, deliveries chan ledger.Delivery, quer
 	o.releaseHeld()
 	o.outbox.Outbox = ledger.NewOutbox(o.ledger)
 	o.helpers.Go(func() { o.keepHouse(ctx) })
+	if o.partition == 0 {
+		o.helpers.Go(func() { o.sweepFiles(ctx) })
+	}
 	o.clock.alarm = time.NewTimer(0)
 	o.clock.held = time.Now().Add(routerPatience)
 	chores := time.NewTicker(choreInterval)

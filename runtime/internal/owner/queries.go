@@ -52,6 +52,9 @@ func (o *owner) query(query *protocol.Query) (*protocol.Answer, error) {
 	if query.Routed {
 		return o.routed()
 	}
+	if query.Cursors {
+		return o.cursors()
+	}
 	answer, err := o.ledger.Query(query, o.supervisor.members.serves)
 	if err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/transport"
 	"github.com/braidflow/braid/runtime/internal/broker"
+	"github.com/braidflow/braid/runtime/internal/filestore"
 	"github.com/braidflow/braid/runtime/internal/store"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler"
@@ -22,6 +23,7 @@ import (
 type Config struct {
 	Link   *transport.Link
 	Store  store.Store
+	Files  filestore.Store
 	Logger *zap.Logger
 	// ID names this process among the members.
 	ID       string

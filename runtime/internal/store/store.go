@@ -34,6 +34,8 @@ type Store interface {
 	Saved(ctx context.Context) (time.Time, error)
 	// Dump hands over, page by page, all that a partition holds at one moment, and returns its head at that moment.
 	Dump(ctx context.Context, n int, emit func(scheduler.Changes) error) (Head, error)
+	// Records is a cheaper Dump, of no one moment. It may miss a record that comes or goes meanwhile, and the index.
+	Records(ctx context.Context, n int, emit func(scheduler.Changes) error) error
 	Close() error
 }
 

@@ -29,4 +29,9 @@ func (s *memStore) Dump(_ context.Context, n int, emit func(scheduler.Changes) e
 	return head, emit(contents)
 }
 
+func (s *memStore) Records(ctx context.Context, n int, emit func(scheduler.Changes) error) error {
+	_, err := s.Dump(ctx, n, emit)
+	return err
+}
+
 func (s *memStore) Close() error { return nil }

@@ -42,7 +42,17 @@ func (s *Store) Partition(n int) store.Partition {
 
 // Dump implements store.Store.
 func (s *Store) Dump(ctx context.Context, n int, emit func(scheduler.Changes) error) (store.Head, error) {
-	return s.Store.Dump(ctx, n, func(stored scheduler.Changes) error {
+	return s.Store.Dump(ctx, n, s.resolving(ctx, emit))
+}
+
+// Records implements store.Store.
+func (s *Store) Records(ctx context.Context, n int, emit func(scheduler.Changes) error) error {
+	return s.Store.Records(ctx, n, s.resolving(ctx, emit))
+}
+
+// resolving passes pages on with their records whole.
+func (s *Store) resolving(ctx context.Context, emit func(scheduler.Changes) error) func(scheduler.Changes) error {
+	return func(stored scheduler.Changes) error {
 		page := scheduler.Changes{Add: stored.Add}
 		size := 0
 		for _, pair := range stored.Put {
@@ -60,7 +70,7 @@ func (s *Store) Dump(ctx context.Context, n int, emit func(scheduler.Changes) er
 			}
 		}
 		return emit(page)
-	})
+	}
 }
 
 // resolve returns the record that a stored one stands for. A lost object damages one record, and is no outage.

@@ -40,3 +40,8 @@ func (s *pebbleStore) Dump(_ context.Context, n int, emit func(scheduler.Changes
 	}
 	return head, errors.Join(err, cursor.Close())
 }
+
+func (s *pebbleStore) Records(ctx context.Context, n int, emit func(scheduler.Changes) error) error {
+	_, err := s.Dump(ctx, n, emit)
+	return err
+}

@@ -46,6 +46,10 @@ func (s *redisStore) Dump(ctx context.Context, n int, emit func(scheduler.Change
 	return store.ParseHead(text)
 }
 
+func (s *redisStore) Records(ctx context.Context, n int, emit func(scheduler.Changes) error) error {
+	return s.partition(n).dumpRecords(ctx, emit)
+}
+
 func (p *partition) dumpRecords(ctx context.Context, emit func(scheduler.Changes) error) error {
 	for cursor := uint64(0); ; {
 		fields, next, err := p.client.HScan(ctx, p.records, cursor, "", dumpPage).Result()
