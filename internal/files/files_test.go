@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/stretchr/testify/require"
 
 	"github.com/braidflow/braid/internal/files"
@@ -31,21 +33,36 @@ func random(size int) []byte {
 	return data
 }
 
-// A rig is an engine that keeps files in a folder, behind a NATS server with the default max_payload.
+// A rig is an engine, and a client on a connection of its own.
 type rig struct {
 	*files.Client
-	braid  *testbed.Braid
+	braid *testbed.Braid
+	// folder holds the files, if NATS is embedded.
 	folder string
 }
 
-func start(t *testing.T) rig {
-	t.Parallel()
-	config := engine.Config{DataDir: t.TempDir(), NATS: testbed.StartNATS(t).URL}
+func start(t *testing.T, config engine.Config) rig {
+	config.DataDir = t.TempDir()
 	braid := testbed.Start(t, config)
-	l, err := transport.Dial(config.NATS, "")
+	l, err := transport.Dial(braid.NATSURL, "")
 	require.NoError(t, err)
 	t.Cleanup(l.Close)
 	return rig{files.New(l), braid, filepath.Join(config.DataDir, "files", "braid", "files")}
+}
+
+// everyPlace runs a test on each place of files. The outside NATS server has the default max_payload.
+func everyPlace(t *testing.T, test func(*testing.T, rig)) {
+	for name, config := range map[string]func(*testing.T) engine.Config{
+		"folder": func(t *testing.T) engine.Config {
+			return engine.Config{NATSListen: fmt.Sprint("127.0.0.1:", testbed.FreePort(t))}
+		},
+		"jetstream": func(t *testing.T) engine.Config { return engine.Config{NATS: testbed.StartNATS(t).URL} },
+		"s3": func(t *testing.T) engine.Config {
+			return engine.Config{NATS: testbed.StartNATS(t).URL, Files: testbed.StartS3(t)}
+		},
+	} {
+		t.Run(name, func(t *testing.T) { test(t, start(t, config(t))) })
+	}
 }
 
 func (r rig) read(t *testing.T, file wire.File) ([]byte, error) {
@@ -57,8 +74,9 @@ func (r rig) read(t *testing.T, file wire.File) ([]byte, error) {
 	return io.ReadAll(reader)
 }
 
-func TestFilesOfAnySizeComeBackWholeAndFromAnyOffset(t *testing.T) {
-	r := start(t)
+func TestFilesOfAnySizeComeBackWholeAndFromAnyOffset(t *testing.T) { everyPlace(t, testSizes) }
+
+func testSizes(t *testing.T, r rig) {
 	for _, size := range []int{0, 1, chunk - 1, chunk, chunk + 1, 7*chunk + 5} {
 		data := random(size)
 		file, err := r.Upload(t.Context(), "a\n\"é\".bin", "", bytes.NewReader(data))
@@ -84,8 +102,9 @@ func TestFilesOfAnySizeComeBackWholeAndFromAnyOffset(t *testing.T) {
 	}
 }
 
-func TestATransferGoesOnThroughARestart(t *testing.T) {
-	r := start(t)
+func TestATransferGoesOnThroughARestart(t *testing.T) { everyPlace(t, testRestart) }
+
+func testRestart(t *testing.T, r rig) {
 	data := random(12 * chunk)
 	writer := r.Create(t.Context(), "long", "")
 	_, err := writer.Write(data[:len(data)/2])
@@ -107,7 +126,8 @@ func TestATransferGoesOnThroughARestart(t *testing.T) {
 }
 
 func TestAValueThatWasChangedOrMadeUpIsRefused(t *testing.T) {
-	r := start(t)
+	t.Parallel()
+	r := start(t, engine.Config{})
 	file, err := r.Upload(t.Context(), "pay.csv", "text/csv", strings.NewReader("a,b"))
 	require.NoError(t, err)
 	twin, err := r.Upload(t.Context(), "pay.csv", "text/csv", strings.NewReader("a,b"))
@@ -134,7 +154,8 @@ func TestAValueThatWasChangedOrMadeUpIsRefused(t *testing.T) {
 }
 
 func TestDamageIsAnErrorThatNamesTheFile(t *testing.T) {
-	r := start(t)
+	t.Parallel()
+	r := start(t, engine.Config{})
 	spoil := func(path string) error { return os.WriteFile(path, random(chunk+8), 0o600) }
 	for _, object := range []string{"2", "manifest"} {
 		for cause, damage := range map[string]func(string) error{"missing": os.Remove, "corrupt": spoil} {
@@ -149,7 +170,8 @@ func TestDamageIsAnErrorThatNamesTheFile(t *testing.T) {
 }
 
 func TestAnUploadThatFailsGivesNoFile(t *testing.T) {
-	r := start(t)
+	t.Parallel()
+	r := start(t, engine.Config{})
 	broken := errors.New("the source broke off")
 	_, err := r.Upload(t.Context(), "x", "", io.MultiReader(bytes.NewReader(random(chunk)), iotest.ErrReader(broken)))
 	require.ErrorIs(t, err, broken)
@@ -161,4 +183,15 @@ func TestAnUploadThatFailsGivesNoFile(t *testing.T) {
 	require.ErrorContains(t, err, "up to 1024 bytes")
 	_, err = r.Upload(t.Context(), "x", "text/plain\r\nA: b", strings.NewReader("x"))
 	require.ErrorContains(t, err, "control character")
+}
+
+func TestAFullJetStreamRefusesAFileAndThenTakesASmallerOne(t *testing.T) {
+	t.Parallel()
+	small := testbed.StartNATS(t, func(options *server.Options) { options.JetStreamMaxStore = 12 * chunk })
+	r := start(t, engine.Config{NATS: small.URL})
+	_, err := r.Upload(t.Context(), "large", "", bytes.NewReader(random(20*chunk)))
+	require.ErrorIs(t, err, wire.Unavailable)
+	require.ErrorContains(t, err, "there is no room")
+	_, err = r.Upload(t.Context(), "small", "", bytes.NewReader(random(2*chunk)))
+	require.NoError(t, err)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"time"
 )
 
 // Get's errors name the object, and wrap one of these if trying again cannot help.
@@ -13,6 +12,9 @@ var (
 	ErrMissing = errors.New("it is missing")
 	ErrCorrupt = errors.New("it is corrupt")
 )
+
+// ErrFull is wrapped by the error of a Put for which the server has no room.
+var ErrFull = errors.New("there is no room")
 
 // Lost reports whether err says that an object is missing or corrupt, rather than out of reach.
 func Lost(err error) bool { return errors.Is(err, ErrMissing) || errors.Is(err, ErrCorrupt) }
@@ -36,6 +38,4 @@ type Store interface {
 // An Object is what List knows of one.
 type Object struct {
 	Name string
-	// Modified is when it was last put, by the clock of the server that holds it.
-	Modified time.Time
 }

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/require"
@@ -43,7 +42,6 @@ func openBucket(t *testing.T, url string) (blob.Store, error) {
 func names(t *testing.T, s blob.Store, prefix string) (found []string) {
 	for object, err := range s.List(t.Context(), prefix) {
 		require.NoError(t, err)
-		require.WithinDuration(t, time.Now(), object.Modified, 10*time.Minute)
 		found = append(found, object.Name)
 	}
 	return found

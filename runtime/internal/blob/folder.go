@@ -102,15 +102,11 @@ func (f *folder) Delete(_ context.Context, name string) error {
 func (f *folder) List(ctx context.Context, prefix string) iter.Seq2[Object, error] {
 	return func(yield func(Object, error) bool) {
 		err := fs.WalkDir(os.DirFS(f.dir), path.Clean(prefix), func(name string, entry fs.DirEntry, err error) error {
-			var info fs.FileInfo
-			if err == nil {
-				info, err = entry.Info()
-			}
 			switch {
 			case errors.Is(err, fs.ErrNotExist):
 			case err != nil:
 				return err
-			case !info.IsDir() && !yield(Object{Name: name, Modified: info.ModTime()}, nil):
+			case !entry.IsDir() && !yield(Object{Name: name}, nil):
 				return fs.SkipAll
 			}
 			return ctx.Err()

@@ -7,20 +7,14 @@ import (
 	"iter"
 	"strings"
 	"sync"
-	"time"
 )
 
 // Memory is a Store for flows under test. Its zero value is empty.
 type Memory struct{ objects sync.Map }
 
-type remembered struct {
-	data     []byte
-	modified time.Time
-}
-
 // Put keeps a copy of the data.
 func (m *Memory) Put(_ context.Context, name string, data []byte) error {
-	m.objects.Store(name, remembered{bytes.Clone(data), time.Now()})
+	m.objects.Store(name, bytes.Clone(data))
 	return nil
 }
 
@@ -30,7 +24,7 @@ func (m *Memory) Get(_ context.Context, name string) ([]byte, error) {
 	if !ok {
 		return nil, fmt.Errorf("the object %s: %w", name, ErrMissing)
 	}
-	return bytes.Clone(object.(remembered).data), nil
+	return bytes.Clone(object.([]byte)), nil
 }
 
 // Delete removes an object, if it is there.
@@ -42,9 +36,9 @@ func (m *Memory) Delete(_ context.Context, name string) error {
 // List yields the objects under a prefix.
 func (m *Memory) List(_ context.Context, prefix string) iter.Seq2[Object, error] {
 	return func(yield func(Object, error) bool) {
-		for key, object := range m.objects.Range {
+		for key := range m.objects.Range {
 			name := key.(string)
-			if strings.HasPrefix(name, prefix) && !yield(Object{name, object.(remembered).modified}, nil) {
+			if strings.HasPrefix(name, prefix) && !yield(Object{Name: name}, nil) {
 				return
 			}
 		}

@@ -131,7 +131,7 @@ func (s *s3) List(ctx context.Context, prefix string) iter.Seq2[Object, error] {
 	return func(yield func(Object, error) bool) {
 		options := minio.ListObjectsOptions{Prefix: s.root + prefix, Recursive: true}
 		for info := range s.client.ListObjectsIter(ctx, s.bucket, options) {
-			if !yield(Object{Name: strings.TrimPrefix(info.Key, s.root), Modified: info.LastModified}, info.Err) {
+			if !yield(Object{Name: strings.TrimPrefix(info.Key, s.root)}, info.Err) {
 				return
 			}
 		}

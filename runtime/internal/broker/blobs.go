@@ -3,6 +3,7 @@ package broker
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"strings"
 	"sync/atomic"
@@ -49,6 +50,16 @@ func (b *blobs) open(ctx context.Context) (jetstream.Stream, error) {
 }
 
 func (b *blobs) Put(ctx context.Context, name string, data []byte) error {
+	const accountFull, serverFull jetstream.ErrorCode = 10002, 10023
+	err := b.store(ctx, name, data)
+	refused, ok := errors.AsType[*jetstream.APIError](err)
+	if ok && (refused.ErrorCode == accountFull || refused.ErrorCode == serverFull) {
+		return fmt.Errorf("%w in JetStream: %w", blob.ErrFull, err)
+	}
+	return err
+}
+
+func (b *blobs) store(ctx context.Context, name string, data []byte) error {
 	subject := b.subject(name) + objectLast
 	_, err := b.link.Store(ctx, subject, data)
 	if !errors.Is(err, jetstream.ErrNoStreamResponse) {
@@ -99,7 +110,7 @@ func (b *blobs) Delete(ctx context.Context, name string) error {
 
 func (b *blobs) List(ctx context.Context, prefix string) iter.Seq2[blob.Object, error] {
 	return func(yield func(blob.Object, error) bool) {
-		stream, subjects, err := b.subjects(ctx, prefix)
+		subjects, err := b.subjects(ctx, prefix)
 		if err != nil && !isGone(err) {
 			yield(blob.Object{}, err)
 		}
@@ -108,15 +119,8 @@ func (b *blobs) List(ctx context.Context, prefix string) iter.Seq2[blob.Object, 
 			if last := words + objectLast; subject == protocol.Parts(last) && subjects[last] > 0 {
 				continue
 			}
-			msg, err := stream.GetLastMsgForSubject(ctx, subject)
-			if isGone(err) {
-				continue
-			} else if err != nil {
-				yield(blob.Object{}, err)
-				return
-			}
 			name := strings.ReplaceAll(strings.TrimPrefix(words, b.subject("")), ".", "/")
-			if !yield(blob.Object{Name: name, Modified: msg.Time}, nil) {
+			if !yield(blob.Object{Name: name}, nil) {
 				return
 			}
 		}
@@ -124,14 +128,14 @@ func (b *blobs) List(ctx context.Context, prefix string) iter.Seq2[blob.Object, 
 }
 
 // subjects counts the messages of each subject under a prefix. It takes a handle of its own, which Info changes.
-func (b *blobs) subjects(ctx context.Context, prefix string) (jetstream.Stream, map[string]uint64, error) {
+func (b *blobs) subjects(ctx context.Context, prefix string) (map[string]uint64, error) {
 	stream, _, err := inspect(ctx, b.link.JetStream, b.link.Namespace.BlobStream())
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(b.subject(prefix)+">"))
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return stream, info.State.Subjects, nil
+	return info.State.Subjects, nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/internal/transport"
+	"github.com/braidflow/braid/runtime/internal/blob"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -54,7 +55,7 @@ func (s Store) Answer(ctx context.Context, request *protocol.FileRequest) *proto
 		return &protocol.FileAnswer{Error: refusal}
 	}
 	if err != nil {
-		return &protocol.FileAnswer{Error: wire.Errorf(wire.Unavailable, "%v", err), Again: true}
+		return &protocol.FileAnswer{Error: wire.Errorf(wire.Unavailable, "%v", err), Again: !errors.Is(err, blob.ErrFull)}
 	}
 	return answer
 }
