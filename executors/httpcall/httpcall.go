@@ -132,7 +132,7 @@ func (e *Executor) send(request *http.Request, o *options, deadline call.Deadlin
 	if o.Save && !refused {
 		return save(response, deadline)
 	}
-	body, err := readBody(response, e.config.MaxResponse)
+	body, err := readBody(response, e.config.MaxResponse, deadline)
 	switch {
 	case refused:
 		return nil, refusal(response, body, time.Now())

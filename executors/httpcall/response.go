@@ -30,8 +30,9 @@ type Response struct {
 	Encoding string `json:"encoding,omitempty"`
 }
 
-func readBody(response *http.Response, limit int) ([]byte, error) {
-	body, err := io.ReadAll(io.LimitReader(room.Reader(response.Request.Context(), response.Body), int64(limit)+1))
+func readBody(response *http.Response, limit int, deadline call.Deadline) ([]byte, error) {
+	counted := room.Reader(response.Request.Context(), response.Body, deadline)
+	body, err := io.ReadAll(io.LimitReader(counted, int64(limit)+1))
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("the response broke off: %w", err)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/internal/files"
-	"github.com/braidflow/braid/runtime/wire"
 )
 
 // A Body is what a call sends: bytes in memory and files, one after the other.
@@ -42,7 +41,7 @@ func asFile(value json.RawMessage) (executors.File, bool) {
 	if !bytes.Contains(value, []byte(`"$file"`)) {
 		return executors.File{}, false
 	}
-	return files.FromValue(wire.JSON(value))
+	return files.FromValue(value)
 }
 
 // Size is the length in bytes.

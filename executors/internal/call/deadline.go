@@ -16,7 +16,7 @@ const DefaultTimeout = 30 * time.Second
 var errNoAnswer = fmt.Errorf("no answer came within %v", DefaultTimeout)
 
 // A Deadline ends a call's context after the default timeout, which begins anew whenever a file's bytes move.
-// The time that Braid's own store of files takes does not count.
+// The time spent waiting for Braid's own store of files, or for memory, does not count.
 type Deadline struct {
 	// timer is nil if the node's own timeout bounds the call.
 	timer  *time.Timer
@@ -35,17 +35,19 @@ func (o *Options) Bound(ctx context.Context, task *executors.Task) (context.Cont
 
 // End ends the call.
 func (d Deadline) End() {
-	d.pause()
+	d.Pause()
 	d.cancel(nil)
 }
 
-func (d Deadline) pause() {
+// Pause stops the clock.
+func (d Deadline) Pause() {
 	if d.timer != nil {
 		d.timer.Stop()
 	}
 }
 
-func (d Deadline) restart() {
+// Restart gives the call the whole of the default timeout again.
+func (d Deadline) Restart() {
 	if d.timer != nil {
 		d.timer.Reset(DefaultTimeout)
 	}
@@ -58,8 +60,8 @@ func (f readerFunc) Read(into []byte) (int, error) { return f(into) }
 // Sending wraps a body with files. If one is missing or corrupt, that becomes the cause of the call's end.
 func (d Deadline) Sending(body io.ReadCloser) io.ReadCloser {
 	read := func(into []byte) (int, error) {
-		d.pause()
-		defer d.restart()
+		d.Pause()
+		defer d.Restart()
 		n, err := body.Read(into)
 		if failure, ok := errors.AsType[*executors.Failure](err); ok {
 			d.cancel(failure)
@@ -75,8 +77,8 @@ func (d Deadline) Sending(body io.ReadCloser) io.ReadCloser {
 // Receiving wraps an answer that is being saved.
 func (d Deadline) Receiving(answer io.Reader) io.Reader {
 	return readerFunc(func(into []byte) (int, error) {
-		d.restart()
-		defer d.pause()
+		d.Restart()
+		defer d.Pause()
 		return answer.Read(into)
 	})
 }

@@ -30,25 +30,32 @@ func Transfer(ctx context.Context, bytes int64) error {
 	return holds.Transfer.reserve(ctx, bytes)
 }
 
+// A Clock times a service, which is not to blame for a wait for room.
+type Clock interface {
+	Pause()
+	Restart()
+}
+
 // Reader counts what is read into memory as the attempt's result, and pauses while there is no room.
-func Reader(ctx context.Context, from io.Reader) io.Reader {
+func Reader(ctx context.Context, from io.Reader, clock Clock) io.Reader {
 	holds, ok := ctx.Value(holdsKey{}).(*Holds)
 	if !ok {
 		return from
 	}
-	return &reader{ctx: ctx, from: from, hold: &holds.Result}
+	return &reader{ctx: ctx, from: from, hold: &holds.Result, clock: clock}
 }
 
 type reader struct {
-	ctx  context.Context
-	from io.Reader
-	hold *Hold
-	read int64
+	ctx   context.Context
+	from  io.Reader
+	hold  *Hold
+	clock Clock
+	read  int64
 }
 
 func (r *reader) Read(buffer []byte) (int, error) {
 	if r.read >= small {
-		if err := r.hold.grow(r.ctx, r.read); err != nil {
+		if err := r.hold.grow(r.ctx, r.read, r.clock); err != nil {
 			return 0, err
 		}
 	}

@@ -42,6 +42,9 @@ func (r *Room) admits(node Node) bool {
 	return r.used.Load() < r.limit || r.byNode[node] < modest
 }
 
+// overflows reports whether the exceptions to the limit have doubled it.
+func (r *Room) overflows() bool { return r.used.Load() >= 2*r.limit }
+
 // await calls try under the mutex until it succeeds, or ctx ends.
 func (r *Room) await(ctx context.Context, try func() bool) error {
 	for {
@@ -78,26 +81,35 @@ func (h *Hold) Wait(ctx context.Context) error {
 	return h.room.await(ctx, func() bool { return h.room.admits(h.node) })
 }
 
-// grow counts bytes that have been read, and returns once more may be.
-func (h *Hold) grow(ctx context.Context, bytes int64) error {
+// grow counts bytes that have been read, and returns once more may be. The clock stands still meanwhile.
+func (h *Hold) grow(ctx context.Context, bytes int64, clock Clock) error {
+	h.room.mutex.Lock()
+	h.set(bytes)
+	mayRead := h.mayRead()
+	h.room.mutex.Unlock()
+	if mayRead {
+		return nil
+	}
+	clock.Pause()
+	defer clock.Restart()
+	return h.room.await(ctx, h.mayRead)
+}
+
+func (h *Hold) mayRead() bool {
 	r := h.room
-	return r.await(ctx, func() bool {
-		h.set(bytes)
-		if h.released || r.admits(h.node) {
-			return true
-		}
-		if r.overdrawn == nil {
-			r.overdrawn = h
-		}
-		return r.overdrawn == h
-	})
+	if h.released || r.admits(h.node) {
+		return true
+	}
+	if r.overdrawn == nil {
+		r.overdrawn = h
+	}
+	return r.overdrawn == h
 }
 
 // reserve raises the hold to some bytes. Only an empty hold waits for that, so no two wait for each other.
 func (h *Hold) reserve(ctx context.Context, bytes int64) error {
 	return h.room.await(ctx, func() bool {
-		// However many nodes hold little, they may only double the room.
-		fits := h.room.admits(h.node) && h.room.used.Load() < 2*h.room.limit
+		fits := h.room.admits(h.node) && !h.room.overflows()
 		if h.bytes == 0 && !fits {
 			return false
 		}
@@ -108,23 +120,29 @@ func (h *Hold) reserve(ctx context.Context, bytes int64) error {
 	})
 }
 
-// Set says how many bytes the attempt holds now.
+// Set says how many bytes a finished result has.
 func (h *Hold) Set(bytes int) {
 	h.room.mutex.Lock()
 	defer h.room.mutex.Unlock()
 	h.set(int64(bytes))
+	if !h.room.overflows() {
+		h.endOverdraft()
+	}
 }
 
 // Release ends the hold for good.
 func (h *Hold) Release() {
-	r := h.room
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
+	h.room.mutex.Lock()
+	defer h.room.mutex.Unlock()
 	h.set(0)
 	h.released = true
-	if r.overdrawn == h {
-		r.overdrawn = nil
-		r.wake()
+	h.endOverdraft()
+}
+
+func (h *Hold) endOverdraft() {
+	if h.room.overdrawn == h {
+		h.room.overdrawn = nil
+		h.room.wake()
 	}
 }
 

@@ -6,9 +6,12 @@ import (
 	"io"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/braidflow/braid/executors"
+	"github.com/braidflow/braid/executors/internal/call"
 	"github.com/braidflow/braid/executors/internal/room"
 )
 
@@ -37,20 +40,23 @@ func TestAFullRoomHoldsUpOnlyTheNodeThatFillsIt(t *testing.T) {
 func TestResultsLargerThanTheRoomAreReadOneAtATime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const readers, size = 20, 1 << 20
-		r := room.New(size / 2)
+		r := room.New(size / 4)
 		read := make(chan *room.Hold, readers)
 		for range readers {
 			go func() {
 				holds := &room.Holds{Result: r.Hold(large)}
-				body := room.Reader(room.With(t.Context(), holds), bytes.NewReader(make([]byte, size)))
+				ctx, deadline := new(call.Options).Bound(room.With(t.Context(), holds), &executors.Task{})
+				defer deadline.End()
+				body := room.Reader(ctx, bytes.NewReader(make([]byte, size)), deadline)
 				if n, _ := io.Copy(io.Discard, body); n == size {
+					holds.Result.Set(size)
 					read <- &holds.Result
 				}
 			}()
 		}
 		for range readers {
-			synctest.Wait()
-			require.Len(t, read, 1)
+			time.Sleep(2 * call.DefaultTimeout)
+			require.Len(t, read, 1, "the others wait, and do not time out")
 			(<-read).Release()
 		}
 	})
