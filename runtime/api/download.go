@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"maps"
 	"mime"
@@ -93,7 +94,7 @@ type watchedReader struct {
 
 func (r watchedReader) Read(into []byte) (int, error) {
 	count, err := r.ReadSeeker.Read(into)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		r.fail(err)
 	}
 	return count, err

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"io"
 	"mime"
 	"net/http"
@@ -94,7 +95,7 @@ type steadyBody struct {
 func (b steadyBody) Read(into []byte) (int, error) {
 	_ = b.control.SetReadDeadline(time.Now().Add(bodyTimeout)) // not every writer has deadlines
 	count, err := b.body.Read(into)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return count, refuse(http.StatusBadRequest, "the body did not arrive whole: %v", err)
 	}
 	_ = b.control.SetReadDeadline(time.Time{})
