@@ -95,7 +95,7 @@ func TestBackupOfADataFolderRestoresAnywhere(t *testing.T) {
 			{string(backup[:len(backup)-1]), "damaged or cut short"},
 			{string(flipped), "damaged or cut short"},
 			{"", "not a backup"},
-			{strings.Replace(string(backup), "backup 1", "backup 2", 1), "upgrade Braid"},
+			{strings.Replace(string(backup), "backup 2", "backup 3", 1), "upgrade Braid"},
 			{strings.Replace(string(backup), "namespace braid", "namespace blue", 1), "--namespace blue"},
 		} {
 			require.ErrorContains(t, engine.Restore(t.Context(), other, strings.NewReader(c.file)), c.want)
@@ -138,20 +138,6 @@ func TestBackupOfStoppedServersRestoresOntoACluster(t *testing.T) {
 	require.JSONEq(t, `{"n":7}`, string(b.MustGet(finished).Nodes["a"].Output))
 	finishParked(t, b, runs)
 	tally.requireOnceEach(t, 2*len(runs))
-}
-
-func TestOnlineBackupAloneKeepsOpenRuns(t *testing.T) {
-	t.Parallel()
-	config, _, _ := outsideServers(t)
-	config, _ = withTally(config)
-	runs := parkRuns(testbed.Start(t, config))
-	backup := backupOf(t, config)
-
-	config, _ = withTally(engine.Config{DataDir: t.TempDir()})
-	require.NoError(t, engine.Restore(t.Context(), config, bytes.NewReader(backup)))
-	require.Contains(t, startRefused(t, config), "braid recover")
-	require.NoError(t, engine.Recover(t.Context(), config))
-	finishParked(t, testbed.Start(t, config), runs)
 }
 
 func TestMoveFromTheEmbeddedStoreToRedis(t *testing.T) {

@@ -37,7 +37,7 @@ func requireData(config engine.Config) error {
 }
 
 func (a *app) backupCommand() *cobra.Command {
-	const short = "Write an installation's log, store and history to a file, or with - to standard output"
+	const short = "Write an installation's log, store, history and files to a file, or with - to standard output"
 	return maintenance("backup FILE", short, func(ctx context.Context, config engine.Config, args []string) error {
 		if err := requireData(config); err != nil {
 			return err

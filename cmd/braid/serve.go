@@ -99,6 +99,7 @@ func (c *serverConfig) takeRoles(roles []string) error {
 
 func (a *app) serve(ctx context.Context, config serverConfig, files []flowFile, onlyLog bool) (err error) {
 	logger := config.engine.Logger
+	config.engine.ServeBackups = true
 	s, err := startServer(ctx, config, files)
 	if err != nil {
 		if ctx.Err() != nil {

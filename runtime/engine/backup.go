@@ -6,155 +6,140 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"time"
+
+	"go.uber.org/zap"
 
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/runtime/internal/blob"
 	"github.com/braidflow/braid/runtime/internal/broker"
-	"github.com/braidflow/braid/runtime/internal/owner"
-	"github.com/braidflow/braid/runtime/wire"
+	"github.com/braidflow/braid/runtime/internal/filestore"
 	"github.com/braidflow/braid/scheduler"
 )
 
-// maintain opens the servers that config names, with no scheduler, worker or listener, for the time of one job.
-func maintain(ctx context.Context, config Config, job func(*Engine) error) error {
-	config.NATSListen = ""
-	config.NoScheduler = false
-	config.Throwaway = false
-	if config.usesFolder() && config.DataDir == "" {
-		return errors.New("the data folder must be given")
-	}
-	e, err := open(ctx, config, (*Engine).openDataDir, (*Engine).connect, (*Engine).openStore, (*Engine).followBlobs)
-	if err != nil {
-		return err
-	}
-	return errors.Join(job(e), e.Close())
-}
-
-// requireFolder keeps a mistyped path from being taken for an empty installation.
-func (c *Config) requireFolder() error {
-	if _, err := os.Stat(c.DataDir); err != nil && c.NATS == "" {
-		return fmt.Errorf("cannot use the data folder: %w", err)
-	}
-	return nil
-}
-
-// Backup writes a consistent copy of the store and the streams. Braid may be running only if both NATS and Redis
-// are outside servers. The copy is then of the store alone, since the streams cannot all be copied at one moment.
+// Backup writes a copy of the installation that config names, which may be running. The copy holds all that was
+// acknowledged before the call. A process that has the data folder open must have set ServeBackups.
 func Backup(ctx context.Context, config Config, to io.Writer) error {
 	if err := config.requireFolder(); err != nil {
 		return err
 	}
-	return maintain(ctx, config, func(e *Engine) error {
-		logs, err := e.openLogs(ctx)
-		if errors.Is(err, broker.ErrWrongLog) {
-			return fmt.Errorf("there is nothing to back up: the NATS server has no log of the namespace %q", e.Link().Namespace)
-		} else if err != nil {
-			return err
-		}
-		if paired, _ := logs[0].Store(); paired != e.storeName {
-			return e.otherStore(paired)
-		}
-		return writeBackup(to, e.Link().Namespace, func(write func(piece) error) error {
-			if err := e.saveStreams(ctx, write); err != nil {
-				return err
-			}
-			return e.saveStore(ctx, write)
-		})
-	})
+	err := maintain(ctx, config, func(e *Engine) error { return e.Backup(ctx, to) })
+	if errors.Is(err, errFolderInUse) {
+		return fetchBackup(ctx, config.DataDir, to)
+	}
+	return err
 }
 
-func (e *Engine) saveStreams(ctx context.Context, write func(piece) error) error {
-	if err := e.requireNoScheduler(ctx); errors.Is(err, errScheduling) {
-		e.config.Logger.Warn("Braid is running, so this backup holds the store, but not the log or the history of finished runs, which stay in NATS; for those, stop the schedulers")
-		return nil
+// Backup is the function of that name for a running engine.
+func (e *Engine) Backup(ctx context.Context, to io.Writer) error {
+	if e.store == nil {
+		return errors.New("a process with no scheduler has no store to back up")
+	}
+	logs, err := e.openLogs(ctx)
+	if errors.Is(err, broker.ErrWrongLog) {
+		return fmt.Errorf("there is nothing to back up: the NATS server has no log of the namespace %q", e.Link().Namespace)
 	} else if err != nil {
 		return err
 	}
-	for _, name := range broker.StreamNames(e.Link().Namespace) {
-		err := broker.SaveStream(ctx, e.link, name, func(snapshot *broker.Snapshot) error {
-			described, err := json.Marshal(snapshot)
-			return errors.Join(err, write(piece{Stream: described}))
-		}, func(chunk []byte) error { return write(piece{Chunk: chunk}) })
-		if err != nil {
-			return fmt.Errorf("cannot copy the stream %s: %w", name, err)
-		}
+	if paired, _ := logs[0].Store(); paired != e.storeName {
+		return e.otherStore(paired)
 	}
-	return e.requireNoScheduler(ctx)
+	return writeBackup(to, e.Link().Namespace, func(write func(piece) error) error {
+		return broker.Hold(ctx, e.link, (&saving{Engine: e, logs: logs, write: write}).saveAll)
+	})
 }
 
-// saveStore needs no one moment for all partitions: each is whole at its place in its log, which supplies the rest.
-func (e *Engine) saveStore(ctx context.Context, write func(piece) error) error {
-	for n := range protocol.Partitions {
-		head, err := e.store.Dump(ctx, n, func(page scheduler.Changes) error {
-			return write(piece{Partition: n, Put: page.Put, Add: page.Add})
-		})
-		if err == nil {
-			err = write(piece{Partition: n, Head: head, Last: true})
-		}
-		if err != nil {
-			return fmt.Errorf("cannot copy partition %d: %w", n, err)
+type saving struct {
+	*Engine
+	logs  broker.Logs
+	write func(piece) error
+	// positions are those of the store's copy.
+	positions [protocol.Partitions]uint64
+}
+
+// saveAll copies each part before those that it refers to or is continued by, which meanwhile only grow.
+func (s *saving) saveAll(ctx context.Context) error {
+	steps := []func(context.Context) error{s.saveStore, s.saveCuts, s.saveStreams, s.checkLogs, s.saveFiles}
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// Recover lets a store go on with a log that has lost its end or is gone, and rebuilds an
-// empty store from a whole log. It changes nothing that is in order. No scheduler may be running.
-func Recover(ctx context.Context, config Config) error {
-	if err := config.requireFolder(); err != nil {
-		return err
+// saveStore needs no one moment for all partitions: each is whole at its place in its log, which supplies the rest.
+func (s *saving) saveStore(ctx context.Context) error {
+	for n := range protocol.Partitions {
+		head, err := s.store.Dump(ctx, n, func(page scheduler.Changes) error {
+			return s.write(piece{Partition: n, Put: page.Put, Add: page.Add})
+		})
+		if err == nil {
+			err = s.write(piece{Partition: n, Head: head, Last: true})
+		}
+		if err != nil {
+			return fmt.Errorf("cannot copy partition %d: %w", n, err)
+		}
+		s.positions[n] = head.Position
 	}
-	return maintain(ctx, config, func(e *Engine) error {
-		for _, next := range []func(context.Context) error{e.requireNoScheduler, e.createStreams} {
-			if err := next(ctx); err != nil {
-				return err
-			}
-		}
-		if err := owner.Recover(ctx, owner.Config{Link: e.link, Store: e.store, Logger: e.config.Logger, ID: "recover"}); err != nil {
-			return err
-		}
-		return e.claimLog(ctx)
-	})
+	return nil
 }
 
-// claimLog makes what was written to the store last, and names the store in the log.
-func (e *Engine) claimLog(ctx context.Context) error {
-	if _, err := e.store.Saved(ctx); err != nil {
-		return err
-	}
-	log, err := broker.OpenLog(ctx, e.link, 0)
+func (s *saving) saveCuts(ctx context.Context) error {
+	cuts, err := s.logs.Cuts(ctx)
 	if err != nil {
 		return err
 	}
-	_, moves := log.BlobPlace()
-	return errors.Join(log.SetStore(ctx, e.storeName), e.claimBlobs(ctx, log, moves))
+	return s.write(piece{Cuts: cuts})
 }
 
-var errScheduling = errors.New("a scheduler is running")
-
-func (e *Engine) requireNoScheduler(ctx context.Context) error {
-	if e.config.NATS == "" {
-		return nil
+func (s *saving) saveStreams(ctx context.Context) error {
+	describe := func(snapshot *broker.Snapshot) error {
+		described, err := json.Marshal(snapshot)
+		return errors.Join(err, s.write(piece{Stream: described}))
 	}
-	presence, err := e.Link().Conn.SubscribeSync(e.Link().Namespace.Presence())
+	add := func(chunk []byte) error { return s.write(piece{Chunk: chunk}) }
+	for _, name := range broker.StreamNames(s.Link().Namespace) {
+		if err := broker.SaveStream(ctx, s.link, name, describe, add); err != nil {
+			return fmt.Errorf("cannot copy the stream %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// checkLogs finds a store that had gone back too far, and a trim that the hold did not stop.
+func (s *saving) checkLogs(ctx context.Context) error {
+	logs, err := s.openLogs(ctx)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = presence.Unsubscribe() }()
-	const threeHeartbeats = 1500 * time.Millisecond
-	listening, cancel := context.WithTimeout(ctx, threeHeartbeats)
-	defer cancel()
-	for {
-		msg, err := presence.NextMsgWithContext(listening)
-		if listening.Err() != nil {
-			return ctx.Err()
-		} else if err != nil {
-			return err
-		}
-		var member wire.Member
-		if protocol.Unmarshal(msg.Data, &member) == nil && member.Role == wire.RoleScheduler && !member.Leaving {
-			return fmt.Errorf("%w (%s); stop all schedulers first", errScheduling, member.ID)
+	for n, log := range logs {
+		if log.Begin() > s.positions[n]+1 {
+			const format = "partition %d of the store was at entry %d, and the log no longer holds what follows"
+			return fmt.Errorf(format, n, s.positions[n])
 		}
 	}
+	return nil
+}
+
+// saveFiles leaves out the other objects: large records came whole with the store.
+func (s *saving) saveFiles(ctx context.Context) error {
+	for object, err := range s.blobs.List(ctx, filestore.Prefix) {
+		if err != nil {
+			return err
+		}
+		data, err := s.blobs.Get(ctx, object.Name)
+		switch {
+		case errors.Is(err, blob.ErrMissing):
+			continue // nothing needed it any more
+		case blob.Lost(err):
+			s.config.Logger.Warn("a part of a file is left out of the backup", zap.Error(err))
+			continue
+		case err != nil:
+			return err
+		}
+		if err := s.write(piece{Object: object.Name, Data: data}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -7,19 +7,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/runtime/internal/store"
 	"github.com/braidflow/braid/scheduler"
 )
 
 // A backup is one line of text, and then a gzip stream of gob-encoded pieces.
 const (
-	backupFormat = 1
+	backupFormat = 2
 	backupLine   = "braid backup %d store %d rules %d namespace %s\n"
 )
 
-// A piece holds one of: a page of a partition, the head that ends it, the description of a stream, or a chunk of that stream.
+// A piece holds one of: a page of a partition, the head that ends it, the cuts of the logs,
+// the description of a stream, a chunk of that stream, or an object. Format 1 has no cuts and no objects.
 type piece struct {
 	Partition int
 	Put       []scheduler.Pair
@@ -28,7 +31,11 @@ type piece struct {
 	// Last marks the piece that has the head.
 	Last bool
 
+	Cuts          []broker.Cut
 	Stream, Chunk []byte
+
+	Object string
+	Data   []byte
 }
 
 func writeBackup(to io.Writer, namespace protocol.Namespace, fill func(write func(piece) error) error) error {
@@ -76,4 +83,29 @@ func readBackup(from io.Reader, namespace protocol.Namespace, use func(*piece) e
 		}
 	}
 	return fmt.Errorf("the backup is damaged or cut short: %w", err)
+}
+
+// rereadable lets a backup be read twice. What is no file goes through a temporary one.
+func rereadable(from io.Reader) (open func() io.Reader, release func(), err error) {
+	if file, ok := from.(*os.File); ok {
+		info, err := file.Stat()
+		begin, failed := file.Seek(0, io.SeekCurrent)
+		if err == nil && failed == nil && info.Mode().IsRegular() {
+			return func() io.Reader { return io.NewSectionReader(file, begin, info.Size()-begin) }, func() {}, nil
+		}
+	}
+	spool, err := os.CreateTemp("", "braid-restore-")
+	if err != nil {
+		return nil, nil, err
+	}
+	release = func() {
+		_ = spool.Close() // it is not read again
+		_ = os.Remove(spool.Name())
+	}
+	size, err := io.Copy(spool, from)
+	if err != nil {
+		release()
+		return nil, nil, err
+	}
+	return func() io.Reader { return io.NewSectionReader(spool, 0, size) }, release, nil
 }

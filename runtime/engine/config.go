@@ -41,6 +41,8 @@ type Batch = owner.Batch
 type Config struct {
 	// DataDir holds the embedded server's streams and the embedded store. With none, they are deleted on Close.
 	DataDir string
+	// ServeBackups lets Backup work from another process, for whoever can read DataDir. It listens on a loopback port.
+	ServeBackups bool
 	// Sync defaults to SyncAlways. It has no effect on an outside server, whose own sync_interval rules.
 	Sync Sync
 	// NATSListen is the host and port of the embedded server. With none, only this process can reach it.

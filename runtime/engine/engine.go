@@ -114,7 +114,8 @@ func (e *Engine) schedule(ctx context.Context) error {
 	if c.Throwaway {
 		e.onClose(e.erase)
 	}
-	for _, next := range []func(context.Context) error{e.createStreams, e.pair, e.pairBlobs, e.serveCompiler, e.serveFiles} {
+	steps := []func(context.Context) error{e.createStreams, e.pair, e.pairBlobs, e.serveCompiler, e.serveFiles, e.serveBackups}
+	for _, next := range steps {
 		if err := next(ctx); err != nil {
 			return err
 		}

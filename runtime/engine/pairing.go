@@ -12,7 +12,6 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/internal/broker"
 	"github.com/braidflow/braid/runtime/internal/store"
 	"github.com/braidflow/braid/runtime/internal/store/pebblestore"
@@ -53,7 +52,7 @@ func (e *Engine) nameFolder() (string, error) {
 	return name, os.WriteFile(filepath.Join(e.config.DataDir, name), nil, 0o600)
 }
 
-func (e *Engine) openLogs(ctx context.Context) (logs [protocol.Partitions]*broker.Log, err error) {
+func (e *Engine) openLogs(ctx context.Context) (logs broker.Logs, err error) {
 	for n := range logs {
 		if logs[n], err = broker.OpenLog(ctx, e.link, n); err != nil {
 			break
@@ -63,7 +62,7 @@ func (e *Engine) openLogs(ctx context.Context) (logs [protocol.Partitions]*broke
 }
 
 // refuseForeign refuses a store that another log has written, before anything in it is changed.
-func (e *Engine) refuseForeign(ctx context.Context, logs [protocol.Partitions]*broker.Log) error {
+func (e *Engine) refuseForeign(ctx context.Context, logs broker.Logs) error {
 	for n, log := range logs {
 		head, err := e.store.Partition(n).Head(ctx)
 		if id := broker.LogOf(head); err == nil && id != "" && id != log.ID() {
@@ -116,7 +115,7 @@ func (e *Engine) otherStore(paired string) error {
 		"Several schedulers need Redis, and separate installations their own --namespace. %s", broker.ErrWrongLog, paired, change)
 }
 
-func (e *Engine) moveToRedis(ctx context.Context, logs [protocol.Partitions]*broker.Log) error {
+func (e *Engine) moveToRedis(ctx context.Context, logs broker.Logs) error {
 	// Pebble's own lock keeps this from a store that is in use.
 	embedded, err := pebblestore.Open(e.embeddedStoreDir(), e.config.Logger)
 	if err != nil {

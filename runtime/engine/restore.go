@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -20,41 +19,38 @@ import (
 // kinds that it was made from. A log that is in use is never replaced: the store then catches up from it.
 // Nothing is changed unless the whole backup is sound. No scheduler may be running.
 func Restore(ctx context.Context, config Config, from io.Reader) error {
-	spool, err := os.CreateTemp("", "braid-restore-")
+	file, release, err := rereadable(from)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(spool.Name())
-	defer spool.Close()
+	defer release()
 	return maintain(ctx, config, func(e *Engine) error {
 		r := &restoring{Engine: e}
-		if err := readBackup(io.TeeReader(from, spool), e.Link().Namespace, r.survey); err != nil {
+		if err := readBackup(file(), e.Link().Namespace, r.survey); err != nil {
 			return err
 		}
 		if err := r.prepare(ctx); err != nil {
 			return err
 		}
-		if _, err := spool.Seek(0, io.SeekStart); err != nil {
-			return err
+		err := readBackup(file(), e.Link().Namespace, func(p *piece) error { return r.load(ctx, p) })
+		if err == nil {
+			err = r.endStreams(ctx)
 		}
-		err := readBackup(spool, e.Link().Namespace, func(p *piece) error { return r.load(ctx, p) })
 		if err != nil && r.newLog {
 			// So that the next try finds the server as this one did.
 			return errors.Join(err, broker.DeleteStreams(context.WithoutCancel(ctx), e.link))
 		}
-		if err == nil {
-			err = e.createStreams(ctx)
-		}
 		if err != nil {
 			return err
 		}
-		return e.claimLog(ctx)
+		return r.finish(ctx)
 	})
 }
 
 type restoring struct {
 	*Engine
 	heads      []store.Head
+	cuts       []broker.Cut
 	hasStreams bool
 	// newLog says that the server has no log yet, so it gets the backup's.
 	newLog bool
@@ -66,6 +62,7 @@ type restoring struct {
 
 func (r *restoring) survey(p *piece) error {
 	r.hasStreams = r.hasStreams || p.Stream != nil
+	r.cuts = append(r.cuts, p.Cuts...)
 	if p.Last {
 		r.heads = append(r.heads, p.Head)
 	}
@@ -127,41 +124,85 @@ func (r *restoring) checkLogs(ctx context.Context) error {
 	return r.refuseForeign(ctx, logs)
 }
 
-func (r *restoring) load(ctx context.Context, p *piece) (err error) {
-	if r.feed != nil && p.Chunk == nil {
-		err := r.feed(nil)
-		r.feed = nil
-		if err != nil {
-			return fmt.Errorf("cannot restore a stream: %w", err)
+func (r *restoring) load(ctx context.Context, p *piece) error {
+	if p.Chunk == nil {
+		if err := r.endStream(); err != nil {
+			return err
 		}
 	}
 	switch {
-	case p.Stream == nil && p.Chunk == nil:
-		return r.loadPage(filler{ctx, r.store.Partition(p.Partition)}, p)
-	case !r.newLog:
 	case p.Stream != nil:
-		var snapshot broker.Snapshot
-		if err = json.Unmarshal(p.Stream, &snapshot); err == nil {
-			r.feed, err = broker.LoadStream(ctx, r.link, snapshot, r.streamOptions())
-		}
-	case r.feed != nil:
-		err = r.feed(p.Chunk)
+		return r.beginStream(ctx, p.Stream)
+	case p.Chunk != nil:
+		return r.feedStream(p.Chunk)
+	case p.Object != "":
+		return r.blobs.Put(ctx, p.Object, p.Data)
+	case p.Cuts != nil:
+		return nil
 	}
-	if err != nil {
-		return fmt.Errorf("cannot restore a stream: %w", err)
-	}
-	return nil
-}
-
-func (r *restoring) loadPage(fill filler, p *piece) error {
+	fill := filler{ctx, r.store.Partition(p.Partition)}
 	if !r.begun[p.Partition] {
 		if err := fill.begin(); err != nil {
 			return err
 		}
 		r.begun[p.Partition] = true
 	}
-	if p.Last {
-		return fill.end(p.Head)
-	}
 	return fill.add(scheduler.Changes{Put: p.Put, Add: p.Add})
+}
+
+func (r *restoring) beginStream(ctx context.Context, description []byte) error {
+	if !r.newLog {
+		return nil
+	}
+	var snapshot broker.Snapshot
+	err := json.Unmarshal(description, &snapshot)
+	if err == nil {
+		r.feed, err = broker.LoadStream(ctx, r.link, snapshot, r.streamOptions())
+	}
+	return streamFault(err)
+}
+
+func (r *restoring) feedStream(chunk []byte) error {
+	if r.feed == nil {
+		return nil
+	}
+	return streamFault(r.feed(chunk))
+}
+
+func (r *restoring) endStream() error {
+	err := r.feedStream(nil)
+	r.feed = nil
+	return err
+}
+
+func streamFault(err error) error {
+	if err != nil {
+		return fmt.Errorf("cannot restore a stream: %w", err)
+	}
+	return nil
+}
+
+// endStreams makes the restored logs end where they agree.
+func (r *restoring) endStreams(ctx context.Context) error {
+	if err := r.endStream(); err != nil || !r.newLog || len(r.cuts) != protocol.Partitions {
+		return err
+	}
+	logs, err := r.openLogs(ctx)
+	for n := 0; n < len(logs) && err == nil; n++ {
+		err = logs[n].EndAt(ctx, r.cuts[n])
+	}
+	return err
+}
+
+// finish writes the heads last, so that no owner accepts a restore that was cut short.
+func (r *restoring) finish(ctx context.Context) error {
+	for n, head := range r.heads {
+		if err := (filler{ctx, r.store.Partition(n)}).end(head); err != nil {
+			return err
+		}
+	}
+	if err := r.createStreams(ctx); err != nil {
+		return err
+	}
+	return r.claimLog(ctx)
 }

@@ -22,6 +22,8 @@ import (
 	"github.com/braidflow/braid/runtime/link"
 )
 
+var errFolderInUse = errors.New("another Braid is using the data folder")
+
 // usesFolder reports whether anything is kept in the data folder.
 func (c *Config) usesFolder() bool { return c.NATS == "" || c.Redis == "" && !c.NoScheduler }
 
@@ -44,10 +46,10 @@ func (e *Engine) openDataDir(context.Context) (err error) {
 	if locked, err := lock.TryLock(); err != nil {
 		return fmt.Errorf("cannot lock the data folder: %w", err)
 	} else if !locked {
-		return fmt.Errorf("another Braid is using the data folder %s; stop it first", c.DataDir)
+		return fmt.Errorf("%w %s; stop it first", errFolderInUse, c.DataDir)
 	}
 	e.onClose(lock.Close)
-	return nil
+	return e.forgetBackupPort()
 }
 
 func (e *Engine) connect(context.Context) error {

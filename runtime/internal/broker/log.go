@@ -22,6 +22,7 @@ type Log struct {
 	partition       int
 	name, id        string
 	stream, archive jetstream.Stream
+	void            []span
 	// Ahead is how far this process's clock is ahead of the broker's.
 	Ahead time.Duration
 }
@@ -38,9 +39,15 @@ func OpenLog(ctx context.Context, l *transport.Link, partition int) (*Log, error
 	}
 	log := &Log{link: l, partition: partition, name: name, id: info.Config.Metadata[idKey], stream: stream}
 	log.Ahead = time.Since(info.TimeStamp)
+	if log.void, err = readVoid(info.Config.Metadata); err != nil {
+		return nil, fmt.Errorf("the metadata of the stream %s is damaged: %w", name, err)
+	}
 	log.archive, _, err = inspect(ctx, l.JetStream, l.Namespace.ArchiveStream())
 	return log, err
 }
+
+// Begin is the sequence of the first entry that the log held when it was opened.
+func (l *Log) Begin() uint64 { return l.stream.CachedInfo().State.FirstSeq }
 
 // End is the sequence of the last entry that the log held when it was opened.
 func (l *Log) End() uint64 { return l.stream.CachedInfo().State.LastSeq }
@@ -76,11 +83,11 @@ func (l *Log) Follow(ctx context.Context, position uint64, to chan<- ledger.Deli
 	})
 }
 
-// read gives an empty entry for a message that is only a part of a later one.
+// read gives an empty entry for a message that is void, or only a part of a later one.
 func (l *Log) read(ctx context.Context, msg *Message) (ledger.Delivery, error) {
 	logged := scheduler.Logged{Seq: msg.Sequence, Time: msg.Time, Entry: &protocol.Entry{}}
 	delivery := ledger.Delivery{Logged: logged, Mark: mark(l.id, msg)}
-	if msg.Header.Get(protocol.HeaderPart) != "" {
+	if msg.Header.Get(protocol.HeaderPart) != "" || l.isVoid(msg.Sequence) {
 		return delivery, nil
 	}
 	data, err := whole(ctx, l.stream, msg)

@@ -38,9 +38,9 @@ func (m Margin) cut(ctx context.Context, stream jetstream.Stream, subject string
 	return max(byAge, min(bySize, recent)), err
 }
 
-// purge removes what is before a sequence: on one subject, or with none, on all.
+// purge removes what is before a sequence: on one subject, or with none, on all. It leaves a held stream alone.
 func purge(ctx context.Context, stream jetstream.Stream, subject string, before uint64) error {
-	if before <= max(stream.CachedInfo().State.FirstSeq, 1) {
+	if before <= max(stream.CachedInfo().State.FirstSeq, 1) || isHeld(stream.CachedInfo()) {
 		return nil
 	}
 	return stream.Purge(ctx, jetstream.WithPurgeSequence(before), jetstream.WithPurgeSubject(subject))

@@ -17,12 +17,13 @@ import (
 )
 
 const (
-	prefix = "files/"
+	// Prefix begins the names of all files' objects.
+	Prefix = "files/"
 	// deletions is how many objects are deleted at once.
 	deletions = 8
 )
 
-func folderOf(id string) string   { return prefix + id + "/" }
+func folderOf(id string) string   { return Prefix + id + "/" }
 func manifestOf(id string) string { return folderOf(id) + "manifest" }
 func nameOf(chunk protocol.Chunk) string {
 	return folderOf(chunk.File) + strconv.FormatInt(chunk.Index, 10)

@@ -76,11 +76,11 @@ func (s *Sweeper) Sweep(ctx context.Context, now time.Time) error {
 // unused counts the objects of each file that nothing holds.
 func (s *Sweeper) unused(ctx context.Context) (map[string]int, error) {
 	objects := map[string]int{}
-	for object, err := range s.Store.Blobs.List(ctx, prefix) {
+	for object, err := range s.Store.Blobs.List(ctx, Prefix) {
 		if err != nil {
 			return nil, err
 		}
-		if id, _, _ := strings.Cut(strings.TrimPrefix(object.Name, prefix), "/"); protocol.IsFileID(id) {
+		if id, _, _ := strings.Cut(strings.TrimPrefix(object.Name, Prefix), "/"); protocol.IsFileID(id) {
 			objects[id]++
 		}
 	}

@@ -34,7 +34,8 @@ func (o *owner) sweepFiles(ctx context.Context) {
 	interval := max(min(s.Retention/4, mostFilePause), leastFilePause)
 	for pause := interval; backoff.Sleep(ctx, pause); {
 		began := time.Now()
-		if err := sweeper.Sweep(ctx, began); err != nil && ctx.Err() == nil {
+		err := sweeper.Sweep(ctx, began)
+		if err != nil && ctx.Err() == nil && !errors.Is(err, broker.ErrHeld) {
 			o.logger.Warn("unused files were not removed; the next turn tries again", zap.Error(err))
 		}
 		pause = max(interval, 9*time.Since(began))
@@ -43,6 +44,10 @@ func (o *owner) sweepFiles(ctx context.Context) {
 
 // showHolders goes the way that data does, from events through the logs into the store, so that none slips past.
 func (s *Supervisor) showHolders(ctx context.Context, show func([]byte)) error {
+	// A backup may hold any file.
+	if err := broker.CheckHold(ctx, s.Link); err != nil {
+		return err
+	}
 	if err := s.showUnrouted(ctx, show); err != nil {
 		return err
 	}
