@@ -109,7 +109,7 @@ func (c *Core) apply(entry *protocol.Entry) *protocol.Reply {
 	case entry.Archived != nil:
 		c.runs.Archived(entry.Archived)
 	case entry.Tick:
-		c.tick()
+		c.tick(entry.Horizon)
 	case entry.Published != 0, entry.Sent != 0:
 		c.outbox.Confirm(entry.Sent, entry.Published)
 	case !entry.Expire.IsZero():

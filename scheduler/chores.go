@@ -18,6 +18,13 @@ func (c *Core) NextTimer(now time.Time) (_ time.Time, err error) {
 	return record.Time(c.timers.Next(now.UnixMicro())), nil
 }
 
+// NextHeld returns a time no later than that of the first timer which waits for events, or the zero time if none does.
+// If it is not after the horizon, a Tick with that horizon is due.
+func (c *Core) NextHeld(horizon time.Time) (_ time.Time, err error) {
+	defer failure(&err)
+	return record.Time(c.held.Next(horizon.UnixMicro())), nil
+}
+
 // Backlog announces every queue that holds tasks.
 func (c *Core) Backlog() (_ []Announcement, err error) {
 	defer failure(&err)

@@ -65,6 +65,7 @@ type Core struct {
 
 	ids        *ids.IDs
 	timers     *timer.Timers
+	held       *timer.Timers
 	memos      *memo.Memos
 	stats      *stats.Stats
 	outbox     *outbox.Outbox
@@ -105,7 +106,8 @@ func Open(partition int, reader Reader) (_ *Core, err error) {
 func (c *Core) connect() {
 	s := c.state
 	c.ids = ids.New(c.partition, s, c.turn)
-	c.timers = timer.New(s)
+	c.timers = timer.New(s, timer.Running)
+	c.held = timer.New(s, timer.Held)
 	c.memos = memo.New(s, c.turn, c.timers)
 	c.stats = stats.New(s, c.turn)
 	c.outbox = outbox.New(s)

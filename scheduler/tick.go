@@ -15,8 +15,20 @@ const (
 )
 
 // tick fires the timers that are due, as far as the budget goes. The rest stay due, and keep their order.
-func (c *Core) tick() {
-	due := c.timers.Before(c.turn.Now+1, timersPerTick)
+func (c *Core) tick(horizon time.Time) {
+	routed := c.turn.Now
+	if !horizon.IsZero() {
+		routed = min(routed, horizon.UnixMicro())
+	}
+	if first := c.held.Next(routed); first != 0 && first <= routed {
+		c.fireAll(c.held, routed, routed)
+	}
+	c.fireAll(c.timers, c.turn.Now, routed)
+}
+
+// fireAll takes the timers of a list that are due by a time. One that an event could still beat is held.
+func (c *Core) fireAll(list *timer.Timers, by, routed int64) {
+	due := list.Before(by+1, timersPerTick)
 	var records []string
 	for _, each := range due {
 		if name := each.Record(); name != "" {
@@ -29,7 +41,11 @@ func (c *Core) tick() {
 		if c.turn.Overdrawn() || c.turn.Spent() && each.Kind == timer.Resume {
 			continue
 		}
-		c.timers.Remove(each)
+		list.Remove(each)
+		if each.At > routed && c.racesEvents(each) {
+			c.held.Add(each)
+			continue
+		}
 		late := record.Duration(c.turn.Now - each.At)
 		if each.Kind == timer.Sweep && late > outage && c.head.Get().Resumed < each.At {
 			c.head.Edit().Resumed = c.turn.Now
@@ -37,6 +53,19 @@ func (c *Core) tick() {
 		_ = turn.Contain(func() { c.fire(each) }) // one timer must not keep the others from firing
 		c.runs.Settle()
 	}
+}
+
+// racesEvents reports whether an event that was stored before a timer's time would change what it does.
+func (c *Core) racesEvents(due timer.Timer) (races bool) {
+	if due.Kind != timer.Deadline && due.Kind != timer.Step {
+		return due.Kind == timer.Gather
+	}
+	// A run that cannot be read is left to its firing.
+	_ = turn.Contain(func() {
+		r := c.runs.Get(due.Record())
+		races = r != nil && r.RacesEvents(due)
+	})
+	return races
 }
 
 func (c *Core) fire(due timer.Timer) {

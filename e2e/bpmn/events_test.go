@@ -88,7 +88,7 @@ func TestStartEvents(t *testing.T) {
 	t.Parallel()
 	b := start(t, engine.Config{})
 	b.MustDeploy(document("starts", tag("startEvent", "start", `f:initiator="who"`, "")+tag("userTask", "a", `f:assignee="${who}"`, "")+
-		tag("startEvent", "m", "", paid)+tag("startEvent", "s", "", signal("alarm"))+tag("startEvent", "t", "", timer("Cycle", "R2/PT0.02S"))+
+		tag("startEvent", "m", "", paid)+tag("startEvent", "s", "", signal("alarm"))+tag("startEvent", "t", "", timer("Cycle", "R2/PT1S"))+
 		tag("startEvent", "past", "", timer("Date", "2020-01-01T00:00:00"))+
 		assigned("own", "$INITIATOR", "")+"start > a \n start > own \n m > byMessage \n s > bySignal \n t > byTimer \n past > byDate"))
 	_, err := b.Start(client.WithActor(t.Context(), wire.Actor{Name: "employee-1"}), client.Start{Flow: "starts"})

@@ -34,6 +34,8 @@ type Entry struct {
 	Archived *Archived `json:"archived,omitempty"`
 	// Tick fires the timers that are due at the entry's time.
 	Tick bool `json:"tick,omitempty"`
+	// Horizon, with Tick, is a time before which every stored event is in the log. With none, all are.
+	Horizon time.Time `json:"horizon,omitzero"`
 	// Published says that JetStream holds the outbox through this row, and the archive its runs.
 	Published uint64 `json:"published,omitempty"`
 	// Sent is the same for a row whose finished runs may not be archived yet.

@@ -84,3 +84,13 @@ func header(headers nats.Header, name string) string {
 	}
 	return ""
 }
+
+// End describes a stream as it is now, and reports whether it then held any message after a sequence.
+func End(ctx context.Context, js jetstream.JetStream, name string, after uint64) (*jetstream.StreamInfo, bool, error) {
+	stream, info, err := inspect(ctx, js, name)
+	if err != nil || info.State.LastSeq <= after {
+		return info, false, err
+	}
+	first, err := next(ctx, stream, ">", after+1)
+	return info, first != nil, err
+}

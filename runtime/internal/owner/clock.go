@@ -8,12 +8,8 @@ import (
 	"github.com/braidflow/braid/runtime/internal/ledger"
 )
 
-const (
-	// tickPatience is how long a Tick may take to come back before another is sent.
-	tickPatience = time.Second
-	// routerPatience is how long a new owner's timers may wait for the events that were stored before it came.
-	routerPatience = 10 * time.Second
-)
+// tickPatience is how long a Tick may take to come back before another is sent.
+const tickPatience = time.Second
 
 // A clock turns due timers into Tick entries. The log's time rules, so it learns how far its own is off.
 type clock struct {
@@ -24,8 +20,6 @@ type clock struct {
 	sent   time.Time
 	resent bool
 	ahead  time.Duration
-	// held is the time until which timers wait for routers that are behind.
-	held time.Time
 }
 
 func (c *clock) now() time.Time { return time.Now().Add(-c.ahead) }
@@ -44,25 +38,31 @@ func (c *clock) observe(batch []ledger.Delivery) {
 
 func (o *owner) keepTime(context.Context) error {
 	c := &o.clock
-	// An event that came in time during an outage must not lose to the timeout that it answers.
-	if o.routing.behind > 0 && time.Now().Before(c.held) {
-		return nil
-	}
-	c.held = time.Time{}
 	if !c.sent.IsZero() && time.Since(c.sent) < tickPatience {
 		return nil
 	}
 	now := c.now()
+	horizon := o.routing.horizon(now)
 	next, err := o.ledger.NextTimer(now)
+	if err != nil {
+		return err
+	}
+	held, err := o.ledger.NextHeld(horizon)
+	if err != nil {
+		return err
+	}
+	if held.After(horizon) {
+		o.routing.reach(held)
+	}
+	dueBy := func(timer, moment time.Time) bool { return !timer.IsZero() && !timer.After(moment) }
 	switch {
-	case err != nil || next.IsZero():
-	case !next.After(now):
+	case dueBy(next, now), dueBy(held, horizon):
 		c.resent = !c.sent.IsZero()
 		c.sent = time.Now()
-		o.log.Drop(&protocol.Entry{Tick: true})
-	case !next.Equal(c.set):
+		o.log.Drop(&protocol.Entry{Tick: true, Horizon: horizon})
+	case !next.IsZero() && !next.Equal(c.set):
 		c.set = next
 		c.alarm.Reset(next.Sub(now))
 	}
-	return err
+	return nil
 }

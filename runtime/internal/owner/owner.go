@@ -145,7 +145,6 @@ func (o *owner) serve(ctx context.Context, deliveries chan ledger.Delivery, quer
 		o.helpers.Go(func() { o.sweepFiles(ctx) })
 	}
 	o.clock.alarm = time.NewTimer(0)
-	o.clock.held = time.Now().Add(routerPatience)
 	chores := time.NewTicker(choreInterval)
 	defer chores.Stop()
 	troubles := &o.supervisor.troubles

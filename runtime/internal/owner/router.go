@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -31,9 +30,8 @@ type routing struct {
 	epoch uint64
 	stop  context.CancelFunc
 	// seen is how far the router of Braid's own stream has got, counting the events that it passed over.
-	seen *atomic.Uint64
-	// behind counts the routers that have yet to log what their streams held when they began.
-	behind int
+	seen     *atomic.Uint64
+	horizons []*horizon
 }
 
 // route starts new routers whenever the partition's patterns have changed.
@@ -47,17 +45,11 @@ func (o *owner) route(ctx context.Context) error {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	feeds, err := o.ledger.Feeds()
-	o.routing = routing{epoch: epoch, stop: stop, behind: len(feeds)}
+	o.routing = routing{epoch: epoch, stop: stop}
 	for _, feed := range feeds {
 		r := &router{owner: o, Feed: feed, epoch: epoch, seen: new(atomic.Uint64)}
-		r.caughtUp = sync.OnceFunc(func() {
-			o.onLoop(ctx, func() error {
-				if o.routing.epoch == epoch {
-					o.routing.behind--
-				}
-				return nil
-			})
-		})
+		r.horizon = newHorizon(ctx, o)
+		o.routing.horizons = append(o.routing.horizons, r.horizon)
 		if feed.Stream == "" {
 			o.routing.seen = r.seen
 			r.prefix = o.link.Namespace.Event("")
@@ -74,8 +66,8 @@ type router struct {
 	epoch uint64
 	seen  *atomic.Uint64
 	// prefix is the part of a subject before the event's name.
-	prefix   string
-	caughtUp func()
+	prefix  string
+	horizon *horizon
 }
 
 func (r *router) streamName() string { return cmp.Or(r.Stream, r.owner.link.Namespace.EventStream()) }
@@ -85,7 +77,7 @@ func (r *router) run(ctx context.Context) error {
 	stream, after, err := broker.Resume(ctx, l.JetStream, r.streamName(), r.After, r.Stored)
 	if err != nil {
 		if errors.Is(err, jetstream.ErrStreamNotFound) {
-			r.caughtUp()
+			r.horizon.passMissing()
 		}
 		r.owner.remake(ctx, l.Namespace.EventStream(), err)
 		return err
@@ -96,7 +88,7 @@ func (r *router) run(ctx context.Context) error {
 		// That ends the epoch, and so brings a new router.
 		return r.log(ctx, &protocol.Events{Epoch: r.epoch, Stream: r.Stream, Through: after, Stored: r.Stored, Rewind: true})
 	}
-	backlog := stream.CachedInfo().State
+	r.horizon.aim(stream.CachedInfo())
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	messages := make(chan broker.Message, eventsPerEntry)
@@ -108,10 +100,13 @@ func (r *router) run(ctx context.Context) error {
 	for {
 		batch.Events = nil
 		r.seen.Store(batch.Through)
-		if batch.Through >= backlog.LastSeq || backlog.Msgs == 0 {
-			r.caughtUp()
-		}
+		r.horizon.passThrough(batch.Through)
 		select {
+		case <-r.horizon.wanted():
+			if err := r.horizon.look(ctx, l.JetStream, r.streamName(), batch.Through); err != nil {
+				return err
+			}
+			continue
 		case first := <-messages:
 			if err := r.fill(ctx, stream, &batch, first, messages); err != nil {
 				return cmp.Or(context.Cause(ctx), err)

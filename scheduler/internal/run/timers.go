@@ -89,6 +89,15 @@ func (r *Run) Yield() {
 	r.moveTimer(&r.Body.Yielded, r.Now(), timer.Resume, 0)
 }
 
+// RacesEvents reports whether a timer may end a wait for an event, or win against one. Those of tasks cannot.
+func (r *Run) RacesEvents(due timer.Timer) bool {
+	if r.Plan.EventWaits == nil || due.Kind != timer.Step {
+		return r.Plan.EventWaits != nil
+	}
+	_, index := key.ParseStep(due.Subject)
+	return r.Peek(index).State == record.Waiting
+}
+
 // Fire acts on one of the run's timers if that still stands, since an earlier one of the same tick may have moved it.
 // The latest outage ended at resumed.
 func (r *Run) Fire(due timer.Timer, resumed int64) {

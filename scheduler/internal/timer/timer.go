@@ -9,7 +9,13 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/state"
 )
 
-const prefix = "t/"
+// The lists of timers.
+const (
+	// Running timers fire when they are due.
+	Running = "t/"
+	// Held timers are due, and wait for the events that were stored before them.
+	Held = "h/"
+)
 
 // A Kind says whose a timer is.
 type Kind string
@@ -44,32 +50,32 @@ func (t Timer) Record() string {
 	return t.Subject
 }
 
-func (t Timer) key() string { return prefix + key.Ordered(t.At) + string(t.Kind) + t.Subject }
+func (t Timer) key() string { return key.Ordered(t.At) + string(t.Kind) + t.Subject }
 
 func parse(stored string) Timer {
-	stored = stored[len(prefix):]
 	rest := stored[key.OrderedLength:]
 	return Timer{At: key.ParseOrdered(stored), Kind: Kind(rest[:1]), Subject: rest[1:]}
 }
 
-// Timers are those of one partition.
+// Timers are one list of a partition.
 type Timers struct {
-	state *state.State
+	state  *state.State
+	prefix string
 	// earliest is no later than the earliest timer.
 	earliest int64
 }
 
-// New returns the timers in a state.
-func New(s *state.State) *Timers { return &Timers{state: s} }
+// New returns a list of timers in a state.
+func New(s *state.State, list string) *Timers { return &Timers{state: s, prefix: list} }
 
 // Add sets a timer.
 func (t *Timers) Add(timer Timer) {
-	t.state.Add(timer.key())
+	t.state.Add(t.prefix + timer.key())
 	t.earliest = min(t.earliest, timer.At)
 }
 
 // Remove takes a timer away.
-func (t *Timers) Remove(timer Timer) { t.state.Remove(timer.key()) }
+func (t *Timers) Remove(timer Timer) { t.state.Remove(t.prefix + timer.key()) }
 
 // Move sets a stored time, and keeps the timer for it in step. A time of 0 is none.
 func (t *Timers) Move(stored *int64, at int64, kind Kind, subject string) {
@@ -88,9 +94,9 @@ func (t *Timers) Move(stored *int64, at int64, kind Kind, subject string) {
 // Before returns the first timers that are earlier than a time.
 func (t *Timers) Before(end int64, limit int) (timers []Timer) {
 	// Beginning where the earliest can be spares the embedded store a walk over deleted keys.
-	span := state.Range{From: prefix + key.Ordered(t.earliest), To: prefix + key.Ordered(end), Limit: limit}
+	span := state.Range{From: t.prefix + key.Ordered(t.earliest), To: t.prefix + key.Ordered(end), Limit: limit}
 	for _, stored := range t.state.Scan(span) {
-		timers = append(timers, parse(stored))
+		timers = append(timers, parse(stored[len(t.prefix):]))
 	}
 	return timers
 }
