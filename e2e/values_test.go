@@ -109,6 +109,18 @@ func TestAFlowEmitsALargeEvent(t *testing.T) {
 	})
 }
 
+func TestTheEmbeddedServerTakesALargeEventWhole(t *testing.T) {
+	t.Parallel()
+	b := testbed.Start(t, engine.Config{})
+	flow := b.MustDeploy("flow: sizes\ntriggers: [{event: plain}]\nnodes: {a: {type: set}}")
+	// The first is more than a router asks for at once.
+	for _, text := range []string{strings.Repeat(largeText, 4), "small"} {
+		_, err := b.Link().JetStream.Publish(t.Context(), "braid.events.plain", fmt.Appendf(nil, `{"text": %q}`, text))
+		require.NoError(t, err)
+	}
+	testbed.Eventually(t, "both have run", func() bool { return countRuns(t, b, flow, wire.Completed) == 2 })
+}
+
 func objectsIn(t *testing.T, config engine.Config) (paths []string) {
 	t.Helper()
 	root := filepath.Join(config.DataDir, "files", "braid", "records")
@@ -133,6 +145,24 @@ func TestLargeRecordsGoOnceNoReplayNeedsThem(t *testing.T) {
 	b.Restart()
 	releaseFirst(b)
 	testbed.Eventually(t, "no object is left", func() bool { return len(objectsIn(t, config)) == 0 })
+}
+
+func TestALostObjectFailsOnlyItsRun(t *testing.T) {
+	t.Parallel()
+	config := engine.Config{DataDir: t.TempDir(), Redis: testbed.StartRedis(t).URL}
+	b := testbed.Start(t, config)
+	id := b.MustStart(b.MustDeploy(holdFlow), map[string]string{"text": largeText})
+	lost := objectsIn(t, config)
+	require.Len(t, lost, 1)
+	release := hold(t, b)
+	require.NoError(t, os.Truncate(lost[0], 100))
+	b.Restart()
+	_ = b.Signal(t.Context(), id, "go", nil) // it may be refused, if it is what finds the damage
+	run, err := b.Wait(t.Context(), id)
+	require.NoError(t, err)
+	require.Equal(t, wire.Failed, run.Status)
+	require.Contains(t, run.Error, filepath.Base(lost[0])+": it is corrupt")
+	release(b)
 }
 
 func TestFilesChangePlaceOnlyIfNoneIsLost(t *testing.T) {

@@ -18,15 +18,12 @@ import (
 // version is stamped by scripts/release. Other builds take theirs from the module.
 var version string
 
-// ballast counts as live heap, so that the collector does not run constantly while the real heap
-// is small. It is never touched, so it takes no resident memory.
-const ballast = 64 << 20
-
 // errReported ends a command that has already printed why it failed.
 var errReported = errors.New("reported")
 
 func main() {
 	defer runtime.KeepAlive(make([]byte, ballast))
+	limitGarbage()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal stops gracefully; a second one kills.
 	context.AfterFunc(ctx, stop)

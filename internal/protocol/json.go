@@ -15,9 +15,12 @@ func Marshal(message any) ([]byte, error) {
 		return marshalFramed(message)
 	}
 	buffer := buffers.Get().(*[]byte)
-	defer buffers.Put(buffer)
 	data, err := json.Append((*buffer)[:0], message, json.SortMapKeys|json.TrustRawMessage)
+	if cap(data) > largestPooled {
+		return data, err
+	}
 	*buffer = data
+	defer buffers.Put(buffer)
 	return bytes.Clone(data), err
 }
 
@@ -29,6 +32,9 @@ func MustMarshal(message any) []byte {
 	}
 	return data
 }
+
+// largestPooled keeps the pool from holding on to the memory of large values.
+const largestPooled = 2 << 20
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 

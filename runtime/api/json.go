@@ -127,10 +127,15 @@ func (s *Server) wholeValue(what string, body payload) (wire.JSON, error) {
 
 // writeJSON does not use protocol.Marshal, which writes zero times.
 func writeJSON(w io.Writer, body any) error {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
+	encoder := json.NewEncoder(unfailing{w})
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(body)
-	_, _ = buffer.WriteTo(w) // a caller that has gone needs no answer
-	return err
+	return encoder.Encode(body)
+}
+
+// unfailing hides the errors of a writer: a caller that has gone needs no answer.
+type unfailing struct{ io.Writer }
+
+func (w unfailing) Write(data []byte) (int, error) {
+	_, _ = w.Writer.Write(data)
+	return len(data), nil
 }

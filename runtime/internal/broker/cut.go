@@ -83,7 +83,7 @@ func (l *Log) entry(ctx context.Context, seq uint64) (*protocol.Entry, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read entry %d of the stream %s: %w", seq, l.name, err)
 	}
-	delivery, err := l.read(ctx, msg)
+	delivery, err := l.read(ctx, l.stream, msg)
 	return delivery.Entry, err
 }
 

@@ -70,12 +70,14 @@ func (l *Log) Drop(entry *protocol.Entry) {
 
 // Follow delivers the entries after a position, without a gap, until ctx ends or it fails.
 func (l *Log) Follow(ctx context.Context, position uint64, to chan<- ledger.Delivery) error {
+	held := &heldParts{Stream: l.stream, parts: map[uint64]*Message{}}
 	return Follow(ctx, l.link.Conn, l.stream, position, func(msg Message) error {
 		if msg.Sequence != position+1 {
 			return l.wrong(position, trimmed)
 		}
 		position++
-		delivery, err := l.read(ctx, &msg)
+		held.notice(&msg)
+		delivery, err := l.read(ctx, held, &msg)
 		if err != nil {
 			return err
 		}
@@ -84,13 +86,13 @@ func (l *Log) Follow(ctx context.Context, position uint64, to chan<- ledger.Deli
 }
 
 // read gives an empty entry for a message that is void, or only a part of a later one.
-func (l *Log) read(ctx context.Context, msg *Message) (ledger.Delivery, error) {
+func (l *Log) read(ctx context.Context, stream jetstream.Stream, msg *Message) (ledger.Delivery, error) {
 	logged := scheduler.Logged{Seq: msg.Sequence, Time: msg.Time, Entry: &protocol.Entry{}}
 	delivery := ledger.Delivery{Logged: logged, Mark: mark(l.id, msg)}
-	if msg.Header.Get(protocol.HeaderPart) != "" || l.isVoid(msg.Sequence) {
+	if isPart(msg) || l.isVoid(msg.Sequence) {
 		return delivery, nil
 	}
-	data, err := whole(ctx, l.stream, msg)
+	data, err := whole(ctx, stream, msg)
 	if err != nil {
 		return delivery, err
 	}

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -13,7 +14,14 @@ const (
 	// pullBatch is below the max_request_batch that servers are usually given.
 	pullBatch  = 500
 	pullExpiry = 30 * time.Second
+	// anySize is more than a stream stores in one message.
+	anySize = 64 << 20
+	// tooLarge is the server's word that the next message does not fit what is left of a request.
+	tooLarge = "Message Size Exceeds MaxBytes"
 )
+
+// errNoneFits means that the next message must be asked for by itself.
+var errNoneFits = errors.New("the next message is larger than a whole request")
 
 // pull hands a consumer's messages to handle, and asks for more as it gets through them.
 // The client library's own loop takes an empty message with a Status header for word from the server,
@@ -27,28 +35,34 @@ func pull(ctx context.Context, conn *nats.Conn, stream, consumer string, handle 
 	}
 	defer func() { _ = subscription.Unsubscribe() }()
 	subject := jetstream.DefaultAPIPrefix + "CONSUMER.MSG.NEXT." + stream + "." + consumer
-	bytes := max(prefetch, 2*int(conn.MaxPayload()))
-	request := fmt.Appendf(nil, `{"batch":%d,"max_bytes":%d,"expires":%d,"idle_heartbeat":%d}`,
-		pullBatch, bytes, pullExpiry, heartbeat)
-	for {
-		if err := conn.PublishRequest(subject, inbox, request); err != nil {
+	for batch, bytes := pullBatch, prefetch; ; {
+		const format = `{"batch":%d,"max_bytes":%d,"expires":%d,"idle_heartbeat":%d}`
+		if err := conn.PublishRequest(subject, inbox, fmt.Appendf(nil, format, batch, bytes, pullExpiry, heartbeat)); err != nil {
 			return err
 		}
-		if err := takeBatch(ctx, arrivals, bytes, handle); err != nil {
+		switch err := takeBatch(ctx, arrivals, batch, bytes, handle); {
+		case errors.Is(err, errNoneFits):
+			batch, bytes = 1, anySize
+		case err != nil:
 			return err
+		default:
+			batch, bytes = pullBatch, prefetch
 		}
 	}
 }
 
 // takeBatch returns once the server has ended one request.
-func takeBatch(ctx context.Context, arrivals <-chan *nats.Msg, bytes int, handle func(*nats.Msg) error) error {
+func takeBatch(ctx context.Context, arrivals <-chan *nats.Msg, batch, bytes int, handle func(*nats.Msg) error) error {
 	silence := time.NewTimer(0)
 	defer silence.Stop()
-	for taken := 0; taken < pullBatch && bytes != 0; {
+	for taken := 0; taken < batch && bytes != 0; {
 		silence.Reset(2 * heartbeat)
 		select {
 		case msg := <-arrivals:
 			if msg.Reply == "" {
+				if taken == 0 && msg.Header.Get("Description") == tooLarge {
+					return errNoneFits
+				}
 				if ended, err := readStatus(msg.Header); ended || err != nil {
 					return err
 				}
@@ -77,7 +91,7 @@ func readStatus(header nats.Header) (ended bool, err error) {
 	case status == "100", description == "Batch Completed":
 		// The first is a heartbeat. The second follows a batch whose messages have been counted.
 		return false, nil
-	case status == "408", description == "Message Size Exceeds MaxBytes":
+	case status == "408", description == tooLarge:
 		return true, nil
 	default:
 		return true, fmt.Errorf("the NATS server answers a read with %s %s", status, description)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,7 +21,11 @@ import (
 // SyncInterval is how often the embedded server fsyncs what it does not fsync at once.
 const SyncInterval = time.Second
 
-const tlsPatience = 5 * time.Second
+const (
+	tlsPatience = 5 * time.Second
+	// maxPayload lets other programs send large values whole. A stream stores no message of 32 MiB.
+	maxPayload = 31 << 20
+)
 
 // ServerOptions configure the embedded NATS server.
 type ServerOptions struct {
@@ -47,6 +52,13 @@ func (l serverLog) Errorf(format string, args ...any) {
 	select {
 	case l.faulty <- struct{}{}:
 	default:
+	}
+}
+
+// Warnf leaves out the advice against maxPayload, which a user could do nothing about.
+func (l serverLog) Warnf(format string, args ...any) {
+	if !strings.HasPrefix(format, "Maximum payloads") {
+		l.SugaredLogger.Warnf(format, args...)
 	}
 }
 
@@ -77,6 +89,7 @@ func StartServer(options ServerOptions) (*Server, error) {
 		Authorization: options.Token, TLSConfig: options.TLS, TLSTimeout: tlsPatience.Seconds(),
 		// A large reply is sent at once, in parts.
 		MaxPending: 256 << 20,
+		MaxPayload: maxPayload,
 		// Plain publishes wait here for their fsync, and past a limit are dropped, so only their size limits them.
 		StreamMaxBufferedMsgs: 1 << 30,
 		// The default is a share of what is free at the start, which a restart on a full disk would find exceeded.

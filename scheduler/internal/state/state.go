@@ -28,6 +28,9 @@ type Changes struct {
 	buffer *[]byte
 }
 
+// largestShared is the size from which a buffer is neither added to nor used again, which would keep large values in memory.
+const largestShared = 4 << 20
+
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Release lets a later batch reuse the memory of the values.
@@ -237,6 +240,9 @@ func (s *State) Flush() (changes Changes) {
 		}
 		changed.dirty, changed.unstored = false, len(buffer) == start
 		s.weigh(changed, len(buffer)-start)
+		if cap(buffer) >= largestShared {
+			buffer = nil
+		}
 		if changed.forget {
 			delete(s.hot, changed.key)
 			s.weight -= changed.weight
