@@ -1,30 +1,48 @@
 package scheduler
 
 import (
+	"errors"
+
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/wire"
 	"github.com/braidflow/braid/scheduler/internal/catalog"
 	"github.com/braidflow/braid/scheduler/internal/exchange"
 	"github.com/braidflow/braid/scheduler/internal/memo"
 	"github.com/braidflow/braid/scheduler/internal/start"
+	"github.com/braidflow/braid/scheduler/internal/state"
 	"github.com/braidflow/braid/scheduler/internal/turn"
 )
 
 // A batch ends once it has done this much, which bounds its memory, and how long its first reply waits.
 const (
-	batchWork  = 64_000
+	batchWork  = 32_000
 	batchBytes = 8 << 20
 )
 
 // Apply applies entries in order, until the batch is full: the outcome has a reply for each that was applied,
 // which the first always is. It fails only if a read does, or if the log needs a later release.
-func (c *Core) Apply(batch []Logged) (_ *Outcome, err error) {
+func (c *Core) Apply(batch []Logged) (*Outcome, error) {
+	out, err := c.applyBatch(batch)
+	if damage, _ := errors.AsType[*state.Damage](err); !c.mendsLater(damage) {
+		return out, err
+	}
+	if err := c.load(); err != nil {
+		return nil, err
+	}
+	return c.applyBatch(batch)
+}
+
+func (c *Core) applyBatch(batch []Logged) (_ *Outcome, err error) {
 	defer failure(&err)
 	out := &Outcome{Replies: make([]*protocol.Reply, 0, len(batch))}
 	c.out = out
 	c.prefetch(batch)
 	var work int
 	for _, logged := range batch {
+		// Replies need not wait for a tick that is sure to be long.
+		if logged.Entry.Tick && c.resuming && len(out.Replies) > 0 {
+			break
+		}
 		if own := logged.Entry.Own; own != nil {
 			if err := c.checkRules(own.Rules); err != nil {
 				return nil, err
@@ -50,6 +68,7 @@ func (c *Core) takeTurn(logged Logged) (reply *protocol.Reply) {
 	*c.turn = turn.Turn{
 		Seq: logged.Seq, Now: max(c.turn.Now, logged.Time.UnixMicro()), Actor: entry.Actor, ID: entry.ID, Settings: c.turn.Settings,
 	}
+	c.mendQueues()
 	if fault := turn.Contain(func() { reply = c.applyOnce(entry) }); fault != nil {
 		reply = &protocol.Reply{Error: fault}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/scheduler/internal/record"
+	"github.com/braidflow/braid/scheduler/internal/state"
 )
 
 // These tell the owner what to do between batches. They change nothing.
@@ -12,7 +13,7 @@ import (
 // NextTimer returns when to ask again, or the zero time if there is no timer. If it is not after now, a Tick is due.
 func (c *Core) NextTimer(now time.Time) (_ time.Time, err error) {
 	defer failure(&err)
-	if c.runs.HasWrecks() {
+	if c.runs.HasWrecks() || c.queueDamage != nil {
 		return now, nil
 	}
 	return record.Time(c.timers.Next(now.UnixMicro())), nil
@@ -26,9 +27,12 @@ func (c *Core) NextHeld(horizon time.Time) (_ time.Time, err error) {
 }
 
 // Backlog announces every queue that holds tasks.
-func (c *Core) Backlog() (_ []Announcement, err error) {
+func (c *Core) Backlog() (all []Announcement, err error) {
 	defer failure(&err)
-	all := c.queues.Backlog()
+	damage := state.Catch(func() { all = c.queues.Backlog() })
+	if damage != nil && !c.mendsLater(damage) {
+		panic(state.Failure{Err: damage})
+	}
 	c.flush()
 	return all, nil
 }

@@ -62,6 +62,10 @@ type Core struct {
 	turn      *turn.Turn
 	// out is that of the batch in hand.
 	out *Outcome
+	// queueDamage is what the next turn must mend.
+	queueDamage *state.Damage
+	// resuming is set if the last tick spent its budget, as the next then will. It only decides where batches end.
+	resuming bool
 
 	ids        *ids.IDs
 	timers     *timer.Timers
@@ -85,21 +89,30 @@ type Core struct {
 }
 
 // Open returns the core of a partition whose state, in today's format, is behind reader.
-func Open(partition int, reader Reader) (_ *Core, err error) {
-	defer failure(&err)
-	s := state.New(reader, cacheBudget)
-	c := &Core{partition: partition, reader: reader, state: s, head: state.Pin[head](s, "partition")}
-	if err := c.checkRules(c.head.Get().Rules); err != nil {
+func Open(partition int, reader Reader) (*Core, error) {
+	c := &Core{partition: partition, reader: reader}
+	if err := c.load(); err != nil {
 		return nil, err
+	}
+	return c, nil
+}
+
+// load begins from what the store holds, with nothing cached.
+func (c *Core) load() (err error) {
+	defer failure(&err)
+	c.state = state.New(c.reader, cacheBudget)
+	c.head = state.Pin[head](c.state, "partition")
+	if err := c.checkRules(c.head.Get().Rules); err != nil {
+		return err
 	}
 	c.turn = &turn.Turn{Now: c.head.Get().Now, Settings: protocol.Settings{MaxValue: firstMaxValue}}
 	if stored := c.head.Get().Settings; len(stored) > 0 {
 		if err := protocol.Unmarshal(stored, &c.turn.Settings); err != nil {
-			return nil, fmt.Errorf("the stored settings are damaged: %w", err)
+			return fmt.Errorf("the stored settings are damaged: %w", err)
 		}
 	}
 	c.connect()
-	return c, nil
+	return nil
 }
 
 // connect makes the parts. Each is given only ones that were made before it.

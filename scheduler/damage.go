@@ -1,12 +1,15 @@
 package scheduler
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/scheduler/internal/limit"
 	"github.com/braidflow/braid/scheduler/internal/outbox"
+	"github.com/braidflow/braid/scheduler/internal/queue"
 	"github.com/braidflow/braid/scheduler/internal/run"
+	"github.com/braidflow/braid/scheduler/internal/state"
 )
 
 // Damage to the store is the one input that is not in the log. A replay does not meet it, and so brings back what it cost.
@@ -29,6 +32,23 @@ func (c *Core) setAside() {
 			c.state.Remove(leftover)
 		}
 		c.runs.Settle()
+	}
+}
+
+// mendsLater reports whether any damage is to a queue, which the next turn then builds again.
+func (c *Core) mendsLater(damage *state.Damage) bool {
+	if damage == nil || !queue.Rebuilds(damage) {
+		return false
+	}
+	c.queueDamage = damage
+	return true
+}
+
+func (c *Core) mendQueues() {
+	if c.queueDamage != nil {
+		c.state.Report(fmt.Errorf("the queues are built again: %w", c.queueDamage))
+		c.queueDamage = nil
+		c.queues.Rebuild(c.catalog.IDs())
 	}
 }
 

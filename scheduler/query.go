@@ -29,7 +29,9 @@ func (c *Core) try(query *protocol.Query, served Served) *protocol.Answer {
 	var fault *wire.Error
 	// A read has changed nothing, so no damage that it meets need end the term.
 	damage := state.Catch(func() { fault = turn.Contain(func() { c.ask(query, served, answer) }) })
-	if damage != nil {
+	if c.mendsLater(damage) {
+		fault = wire.Errorf(wire.Unavailable, "%v; try again once the queues have been built again", damage)
+	} else if damage != nil {
 		fault = wire.Errorf(wire.Internal, "%v; %s", damage, damageRemedy)
 	}
 	if refused := cmp.Or(fault, answer.Error); refused != nil {

@@ -53,6 +53,7 @@ func (c *Core) fireAll(list *timer.Timers, by, routed int64) {
 		_ = turn.Contain(func() { c.fire(each) }) // one timer must not keep the others from firing
 		c.runs.Settle()
 	}
+	c.resuming = c.turn.Spent()
 }
 
 // racesEvents reports whether an event that was stored before a timer's time would change what it does.

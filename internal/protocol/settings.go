@@ -32,7 +32,7 @@ func DefaultSettings() Settings {
 	return Settings{
 		KeepApart: true,
 		ErrorTail: 2 << 10,
-		TurnWork:  32_000,
+		TurnWork:  8000,
 
 		FairFlows:      true,
 		MaxDescendants: 50_000,

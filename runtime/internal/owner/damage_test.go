@@ -156,6 +156,23 @@ func TestADamagedRunInTheLineIsPassedOver(t *testing.T) {
 	require.Equal(t, []string{w.second}, w.stats().SetAside)
 }
 
+func TestADamagedQueueIsBuiltAgain(t *testing.T) {
+	for name, garbage := range garbages {
+		t.Run(name, func(t *testing.T) {
+			w := newWard(t)
+			w.deploy("f", []byte(strings.Replace(damagedFlow, "concurrency: {limit: 1}", "", 1)))
+			w.drain()
+			third := w.start("three").Run
+			w.damage(w.keys(prefixed("Q/"))[1], garbage)
+			require.Equal(t, 80, w.work())
+			w.finish(w.first)
+			w.finish(w.second)
+			w.finish(third)
+			w.checkLeaks()
+		})
+	}
+}
+
 func TestAStoreThatWentBackDamagesNoRun(t *testing.T) {
 	w := newWard(t)
 	w.p.owners = nil

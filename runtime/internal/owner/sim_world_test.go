@@ -86,7 +86,7 @@ func newWorld(seed uint64, planted plantedFault) *world {
 	w.settings = protocol.DefaultSettings()
 	// In one seed of three, runs yield every few steps.
 	if seed%3 == 0 {
-		w.settings.TurnWork = []int{1, 40, 130}[seed/3%3]
+		w.settings.TurnWork = []int{1, 10, 30}[seed/3%3]
 	}
 	return w
 }

@@ -56,7 +56,7 @@ func (qs *Queues) Backlog() []Announcement { return qs.announce(qs.all()) }
 
 func (qs *Queues) all() (all []typed) {
 	for _, taskType := range qs.directory.Get().Types {
-		for _, q := range state.Get[family](qs.state, familyKey(taskType)).Queues {
+		for _, q := range state.Known[family](qs.state, familyKey(taskType)).Queues {
 			all = append(all, typed{q, taskType})
 		}
 	}

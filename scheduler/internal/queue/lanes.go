@@ -14,15 +14,18 @@ import (
 // the queue's own record, so one flow alone costs nothing more, and a turn touches three lanes at most.
 
 const (
+	rowPrefix  = "Q/"
+	lanePrefix = "U/"
+
 	placesPerRow = 64
 	// sharedReadAhead is less than a row, so that many lanes do not push each other's runs out of the cache.
 	sharedReadAhead = 8
 )
 
-func rowKey(n uint64) string { return "Q/" + strconv.FormatUint(n, 36) }
+func rowKey(n uint64) string { return rowPrefix + strconv.FormatUint(n, 36) }
 
 func (q typed) laneKey(flow string) string {
-	return "U/" + key.Digest(q.taskType, q.Ref, strconv.Itoa(q.Priority), flow)
+	return lanePrefix + key.Digest(q.taskType, q.Ref, strconv.Itoa(q.Priority), flow)
 }
 
 func (qs *Queues) newRow() uint64 {
@@ -51,7 +54,7 @@ func (qs *Queues) laneOf(q typed, flow string) *lane {
 func (qs *Queues) lineUp(q typed, l lane) {
 	name, last := q.laneKey(l.Flow), &q.lane
 	if q.Last != "" {
-		last = state.Edit[lane](qs.state, q.Last)
+		last = state.EditKnown[lane](qs.state, q.Last)
 	}
 	last.Next = name
 	q.Last = name
@@ -62,7 +65,7 @@ func (qs *Queues) lineUp(q typed, l lane) {
 // promote replaces the front lane with the next.
 func (qs *Queues) promote(q typed) {
 	name := q.Next
-	q.lane = *state.Get[lane](qs.state, name)
+	q.lane = *state.Known[lane](qs.state, name)
 	qs.state.Clear(name)
 	if q.Last == name {
 		q.Last = ""
@@ -70,7 +73,7 @@ func (qs *Queues) promote(q typed) {
 }
 
 func (qs *Queues) push(l *lane, place record.Place) {
-	tail := state.Edit[row](qs.state, rowKey(l.Tail))
+	tail := state.EditKnown[row](qs.state, rowKey(l.Tail))
 	if len(tail.Places) == placesPerRow {
 		l.Tail = qs.newRow()
 		tail.Next = l.Tail
@@ -101,7 +104,7 @@ func (qs *Queues) next(q typed) (*run.Run, *run.Step) {
 // pop takes the first step of a lane. If there is none, the lane is left without rows.
 func (qs *Queues) pop(l *lane, readAhead int) (*run.Run, *run.Step) {
 	for l.Head != 0 {
-		places := state.Get[row](qs.state, rowKey(l.Head)).Places
+		places := state.Known[row](qs.state, rowKey(l.Head)).Places
 		for l.Offset < len(places) {
 			place := places[l.Offset]
 			if !qs.state.Cached(place.Run) {
@@ -119,7 +122,7 @@ func (qs *Queues) pop(l *lane, readAhead int) (*run.Run, *run.Step) {
 
 func (qs *Queues) dropHead(l *lane) {
 	head := rowKey(l.Head)
-	l.Head = state.Get[row](qs.state, head).Next
+	l.Head = state.Known[row](qs.state, head).Next
 	l.Offset = 0
 	qs.state.Delete(head)
 }
@@ -137,7 +140,7 @@ func (qs *Queues) dropLanes(q typed) {
 func (qs *Queues) lanes(q *queue) iter.Seq[*lane] {
 	return func(yield func(*lane) bool) {
 		for l := &q.lane; yield(l) && l.Next != ""; {
-			l = state.Get[lane](qs.state, l.Next)
+			l = state.Known[lane](qs.state, l.Next)
 		}
 	}
 }
@@ -146,7 +149,7 @@ func (qs *Queues) lanes(q *queue) iter.Seq[*lane] {
 func (qs *Queues) steps(l *lane) iter.Seq2[*run.Run, *run.Step] {
 	return func(yield func(*run.Run, *run.Step) bool) {
 		for n, offset := l.Head, l.Offset; n != 0; offset = 0 {
-			stretch := state.Get[row](qs.state, rowKey(n))
+			stretch := state.Known[row](qs.state, rowKey(n))
 			for _, place := range stretch.Places[offset:] {
 				if r, s := qs.occupant(place); r != nil && !yield(r, s) {
 					return

@@ -67,6 +67,15 @@ func (r *Run) enqueue(s *Step, node *plan.Node, with any) {
 	r.Ask(intent.Enqueue{Step: s.Index, Queue: r.queue(s)})
 }
 
+// QueueAgain asks for new places for the queued steps, whose queues were lost.
+func (r *Run) QueueAgain() {
+	queued := slices.DeleteFunc(r.AllLive(), func(s *Step) bool { return s.State != record.Queued })
+	slices.SortFunc(queued, func(a, b *Step) int { return cmp.Compare(a.Index, b.Index) })
+	for _, s := range queued {
+		r.Ask(intent.Enqueue{Step: s.Index, Queue: r.queue(s)})
+	}
+}
+
 // Enqueued tells a step which queue it is in, and returns the ticket that its place there must show.
 func (r *Run) Enqueued(s *Step, ref string) (ticket int) {
 	s.Queue = ref

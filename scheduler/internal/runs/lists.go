@@ -60,6 +60,20 @@ func (t *Table) MayGoOn(flow string) bool {
 	return counted.Open > 0 || len(t.state.Scan(state.Prefix(statusPrefix(flow, wire.Failed), 1))) > 0
 }
 
+// Running yields every run that is, oldest first.
+func (t *Table) Running() iter.Seq[*run.Run] {
+	return func(yield func(*run.Run) bool) {
+		for ids := range slices.Chunk(t.state.Names(statusPrefix("", wire.Running)), state.KeysPerRead) {
+			t.state.Prefetch(ids...)
+			for _, id := range ids {
+				if r := t.Get(id); r != nil && !yield(r) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // idAt is the beginning of the ids made in a millisecond.
 func idAt(t time.Time) string {
 	digits := fmt.Sprintf("%012x", max(t.UnixMilli(), 0))

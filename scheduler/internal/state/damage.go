@@ -78,6 +78,13 @@ func TryKnown[T any, P Pointer[T]](s *State, key string) (P, *Damage) {
 // Known is Get for a record that must be there.
 func Known[T any, P Pointer[T]](s *State, key string) P { return orFail(TryKnown[T, P](s, key)) }
 
+// EditKnown is Edit for a record that must be there.
+func EditKnown[T any, P Pointer[T]](s *State, key string) P {
+	record := Known[T, P](s, key)
+	s.Put(key, record)
+	return record
+}
+
 // Missing describes a record that ought to be there.
 func (s *State) Missing(key string) *Damage {
 	s.Verify()

@@ -3,8 +3,8 @@ package turn
 // Work is counted in the unit of expressions: one pass of a loop. It follows from the log alone,
 // never from a clock or from what is cached, so a replay yields at the same places.
 const (
-	stepWork     = 16
-	bytesPerUnit = 32
+	stepWork     = 4
+	bytesPerUnit = 128
 
 	// Once the budget is spent, a run may still use one of this many shares of it.
 	// That lets a light run pass a heavy one that the same entry has woken.
