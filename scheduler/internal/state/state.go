@@ -87,8 +87,11 @@ type State struct {
 	// When hot outweighs the budget it becomes cold, and what was cold is dropped.
 	hot, cold      map[string]*cached
 	weight, budget int
-	dirty          []*cached
-	index          btree.Map[string, bool]
+	// stretch adds to the budget, and dropped has the keys of the large records that left last.
+	stretch int
+	dropped map[string]bool
+	dirty   []*cached
+	index   btree.Map[string, bool]
 	// scanned has what the store's index has answered since the last batch, by ranges without a limit.
 	scanned map[Range]scanned
 	// batch counts the flushes, and fetched the bytes that were read since the last.
@@ -99,7 +102,10 @@ type State struct {
 
 // New returns a State that caches up to about twice budget bytes between batches.
 func New(reader Reader, budget int) *State {
-	return &State{reader: reader, budget: budget, hot: map[string]*cached{}, scanned: map[Range]scanned{}}
+	return &State{
+		reader: reader, budget: budget,
+		hot: map[string]*cached{}, dropped: map[string]bool{}, scanned: map[Range]scanned{},
+	}
 }
 
 func (s *State) lookUp(key string) *cached {
@@ -141,6 +147,7 @@ func (s *State) Prefetch(keys ...string) {
 		loaded.raw, loaded.unstored = raw, raw == nil
 		s.weigh(loaded, len(raw))
 		s.fetched += len(raw)
+		s.reread(loaded)
 	}
 }
 
@@ -253,8 +260,6 @@ func (s *State) Flush() (changes Changes) {
 	s.flushIndex(&changes)
 	s.batch++
 	s.fetched = 0
-	if s.weight > s.budget {
-		s.hot, s.cold, s.weight = map[string]*cached{}, s.hot, 0
-	}
+	s.evict()
 	return changes
 }
