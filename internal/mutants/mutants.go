@@ -31,8 +31,8 @@ var mutants = []mutant{
 		"r.Body.Yielded = 0", "",
 	},
 	{
-		"a cached value is not charged for", core + "run/values.go",
-		"r.Turn().SpendOnce(blob, len(blob.Data))", "if blob.Decoded == nil { r.Turn().SpendBytes(len(blob.Data)) }",
+		"a turn is charged for what was not cached", "scheduler/apply.go",
+		"c.mendQueues()", "c.turn.Spend(c.state.Fetched())",
 	},
 	{
 		"a finished run keeps its slot", core + "run/lifecycle.go",

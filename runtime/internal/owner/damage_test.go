@@ -38,8 +38,8 @@ func newWard(t *testing.T) *ward {
 	w.drain()
 	w.p = w.partitionOf("f")
 	w.first, w.second = w.start("one").Run, w.start("two").Run
-	w.do(wire.Pause, w.first)
-	w.do(wire.Resume, w.first)
+	require.Nil(t, w.do(wire.Pause, w.first))
+	require.Nil(t, w.do(wire.Resume, w.first))
 	return w
 }
 
