@@ -56,6 +56,24 @@ func (f *Flow) Encode() ([]byte, error) {
 	return data.Bytes(), nil
 }
 
+// Equal reports whether two flows have the same stored form, wherever in their files the nodes stand.
+func (f *Flow) Equal(other *Flow) bool {
+	a, errA := f.withoutLines().Encode()
+	b, errB := other.withoutLines().Encode()
+	return errA == nil && errB == nil && bytes.Equal(a, b)
+}
+
+// withoutLines returns a copy that is fit only to be encoded.
+func (f *Flow) withoutLines() *Flow {
+	copied := *f
+	copied.Nodes = make([]*Node, len(f.Nodes))
+	for i, node := range f.Nodes {
+		copied.Nodes[i] = new(*node)
+		copied.Nodes[i].Line = 0
+	}
+	return &copied
+}
+
 // Decode reads what Encode wrote, and links it. It refuses a plan with anything that this release does not know.
 func Decode(data []byte) (*Flow, error) {
 	packed, err := gzip.NewReader(bytes.NewReader(data))
@@ -84,6 +102,9 @@ func (d *document) resolve() error {
 	flow := d.Flow
 	if flow == nil || slices.Contains(flow.Triggers, nil) {
 		return errors.New("a part of it is null")
+	}
+	if flow.Edition != FirstEdition && flow.Edition != SecondEdition {
+		return fmt.Errorf("this release does not know its edition, %d; upgrade Braid", flow.Edition)
 	}
 	for number, node := range d.Nodes {
 		if node == nil || node.Number != number || !(*Node)(node).isWhole() {

@@ -28,7 +28,8 @@ type Flow struct {
 	Description string `json:"description,omitempty"`
 	Form        Form   `json:"form"`
 	// Digest is equal for files that differ only in encoding and layout.
-	Digest string `json:"digest"`
+	Digest  string  `json:"digest"`
+	Edition Edition `json:"edition,omitempty"`
 
 	Inputs      []Field       `json:"inputs,omitempty"`
 	Triggers    []*Trigger    `json:"triggers,omitempty"`

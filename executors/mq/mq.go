@@ -65,6 +65,8 @@ func New(l *link.Link, config Config) *Executor { return &Executor{config: confi
 type options struct {
 	call.Options
 	Key json.RawMessage `json:"key"`
+	// Verbatim is set by the compiler if Body is a string that holds JSON, with its values escaped.
+	Verbatim bool `json:"verbatim"`
 }
 
 // Execute sends one message.
@@ -119,7 +121,7 @@ func (e *Executor) compose(ctx context.Context, task *executors.Task, o *options
 	if !call.IsNull(o.Body) {
 		message.Body = o.Body
 		headers.Default(call.HeaderType, call.JSONType)
-		if !call.IsJSON(headers.Get(call.HeaderType)) {
+		if o.Verbatim || !call.IsJSON(headers.Get(call.HeaderType)) {
 			message.Body = []byte(call.Text(o.Body))
 		}
 	}

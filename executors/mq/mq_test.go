@@ -176,3 +176,17 @@ func TestANodeCanPublishAnEvent(t *testing.T) {
 	})
 	require.JSONEq(t, `{"id":7,"key":"***","pin":"***"}`, string(r.MustGet(runs[0].ID).Input))
 }
+
+func TestJSONThatIsWrittenAsTextIsSentAsThatJSON(t *testing.T) {
+	t.Parallel()
+	r := startRig(t)
+	stream := r.stream(jetstream.StreamConfig{})
+	for i, test := range []struct{ body, want string }{
+		{`'{"note": "${input.x}"}'`, `{"note": "[\"a\"]"}`},
+		{`'{"fixed": 1}'`, `{"fixed": 1}`},
+		{`'${input.x}'`, `"[\"a\"]"`},
+	} {
+		r.MustEnd(r.start("ref: orders.new, with: {body: "+test.body+"}", map[string]any{"x": `["a"]`}), wire.Completed)
+		require.Equal(t, test.want, string(r.message(stream, uint64(i+1)).Data))
+	}
+}

@@ -7,6 +7,14 @@ import (
 	"github.com/braidflow/braid/definitions/plan"
 )
 
+// A Reader reads times and schedules as the flows of one edition do.
+type Reader plan.Edition
+
+const (
+	first  = Reader(plan.FirstEdition)
+	latest = Reader(plan.LatestEdition)
+)
+
 // A Schedule gives the times at which a trigger fires.
 type Schedule interface {
 	// Next returns the first time later than after, or the zero time if there is none.
@@ -14,14 +22,17 @@ type Schedule interface {
 	Next(since, after time.Time) time.Time
 }
 
-// Parse reads a plan's schedule.
-func Parse(schedule *plan.Schedule) (Schedule, error) {
+// Schedule reads a plan's schedule.
+func (r Reader) Schedule(schedule *plan.Schedule) (Schedule, error) {
 	if schedule.Notation != plan.Cron {
-		return ParseTimer(schedule)
+		return r.Timer(schedule)
 	}
 	zone, err := Zone(schedule.Zone)
 	if err != nil {
 		return nil, err
+	}
+	if r == first {
+		return parseFirstCron(schedule.Text, zone)
 	}
 	return ParseCron(schedule.Text, zone)
 }

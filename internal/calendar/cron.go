@@ -8,11 +8,12 @@ import (
 	"github.com/netresearch/go-cron"
 )
 
-var cronParser = cron.MustNewParser(cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow |
-	cron.Descriptor | cron.DowOrDom)
-
-// ParseCron reads five cron fields, six with seconds first, or a form like "@daily" or "@every 10m".
+// ParseCron reads a cron line, or a form like "@daily" or "@every 10m".
 func ParseCron(spec string, zone *time.Location) (Schedule, error) {
+	return parseCron(spec, zone, parseLine)
+}
+
+func parseCron(spec string, zone *time.Location, parse func(line string) (cron.Schedule, error)) (Schedule, error) {
 	if strings.Contains(spec, "TZ=") {
 		return nil, fmt.Errorf("%q names a zone; use the timezone key", spec)
 	}
@@ -24,11 +25,11 @@ func ParseCron(spec string, zone *time.Location) (Schedule, error) {
 		// Counted from a fixed time, the period is not put off by a deploy.
 		return Interval{First: time.Unix(0, 0).UTC(), Every: every}, err
 	}
-	schedule, err := cronParser.Parse("TZ=UTC " + spec)
+	schedule, err := parse(spec)
 	if err != nil {
 		return nil, fmt.Errorf("%q is not a cron schedule: %w", spec, err)
 	}
-	if schedule.Next(time.Unix(0, 0)).IsZero() {
+	if !namesYears(spec) && schedule.Next(time.Unix(0, 0)).IsZero() {
 		return nil, fmt.Errorf("the schedule %q never fires", spec)
 	}
 	fields, ok := schedule.(*cron.SpecSchedule)

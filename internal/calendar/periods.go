@@ -4,23 +4,8 @@ import (
 	"cmp"
 	"regexp"
 	"strconv"
-	"strings"
 	"time"
 )
-
-// parseJavaTime reads the ISO 8601 forms that Java writes, with or without seconds, and with any offset or none.
-func parseJavaTime(text string) (time.Time, error) {
-	// Java follows an offset with its zone's name.
-	stamp, _, named := strings.Cut(text, "[")
-	for _, clock := range []string{"15:04:05", "15:04"} {
-		for _, offset := range []string{"Z07:00", "Z0700", "Z07", ""} {
-			if t, err := time.Parse("2006-01-02T"+clock+offset, stamp); err == nil && (offset != "" || !named) {
-				return t, nil
-			}
-		}
-	}
-	return ParseTime(text)
-}
 
 // A period is an ISO 8601 duration whose years and months are those of the calendar.
 type period struct {

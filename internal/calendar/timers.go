@@ -10,7 +10,7 @@ import (
 	"github.com/braidflow/braid/definitions/plan"
 )
 
-// A Timer is a date, a duration, an ISO 8601 repeat or a Quartz cron line, counted from when it is set.
+// A Timer is a date, a duration, an ISO 8601 repeat or a cron line, counted from when it is set.
 type Timer struct {
 	schedule Schedule
 	// Count limits the firings; 0 is no limit.
@@ -30,24 +30,33 @@ func (t Timer) Next(since, after time.Time) time.Time {
 	return next
 }
 
-// ParseTimer reads a schedule in one of BPMN's notations.
-func ParseTimer(schedule *plan.Schedule) (t Timer, err error) {
+// Timer reads a schedule in one of BPMN's notations.
+func (r Reader) Timer(schedule *plan.Schedule) (t Timer, err error) {
 	switch text := schedule.Text; {
 	case schedule.Notation != plan.TimeCycle:
-		t, err = parseOnce(text)
-	case strings.Contains(text, " "):
+		t, err = r.once(text)
+	case r == first && strings.Contains(text, " "):
 		t.schedule, err = parseQuartz(text)
+	case r != first && strings.ContainsAny(text, " @") && !repeatPattern.MatchString(text):
+		t.schedule, err = ParseCron(text, time.UTC)
 	default:
-		t, err = parseRepeat(text)
+		t, err = r.repeat(text)
 	}
 	if schedule.End != "" && err == nil {
-		t.end, err = parseJavaTime(schedule.End)
+		t.end, err = r.timerTime(schedule.End)
 	}
 	return t, err
 }
 
-func parseOnce(text string) (Timer, error) {
-	if at, err := parseJavaTime(text); err == nil {
+func (r Reader) timerTime(text string) (time.Time, error) {
+	if r == first {
+		return parseJavaTime(text)
+	}
+	return r.Time(text)
+}
+
+func (r Reader) once(text string) (Timer, error) {
+	if at, err := r.timerTime(text); err == nil {
 		return Timer{schedule: Interval{First: at, Count: 1}, Count: 1}, nil
 	}
 	delay, err := parsePeriod(text)
@@ -57,25 +66,25 @@ func parseOnce(text string) (Timer, error) {
 	return Timer{schedule: delay.schedule(time.Time{}, 1), Count: 1}, nil
 }
 
-// ParseDue reads a BPMN due date: a time, or a period from now.
-func ParseDue(text string, now time.Time) (time.Time, bool) {
+// Due reads a BPMN due date: a time, or a period from now.
+func (r Reader) Due(text string, now time.Time) (time.Time, bool) {
 	if delay, err := parsePeriod(text); err == nil {
 		return delay.after(now, 1), true
 	}
-	at, err := parseJavaTime(text)
+	at, err := r.timerTime(text)
 	return at, err == nil
 }
 
-// ParseRetryCycle reads a count and a fixed period, as in R5/PT1M.
-func ParseRetryCycle(text string) (count int, every time.Duration, ok bool) {
-	t, err := parseRepeat(text)
+// RetryCycle reads a count and a fixed period, as in R5/PT1M.
+func (r Reader) RetryCycle(text string) (count int, every time.Duration, ok bool) {
+	t, err := r.repeat(text)
 	interval, isFixed := t.schedule.(Interval)
 	return t.Count, interval.Every, err == nil && isFixed && t.Count > 0
 }
 
 var repeatPattern = regexp.MustCompile(`^(?:R(?:-1|(\d{0,9}))/)?(?:([^P/][^/]*)/)?(P[^/]+)(?:/([^/]+))?$`)
 
-func parseRepeat(text string) (t Timer, err error) {
+func (r Reader) repeat(text string) (t Timer, err error) {
 	parts := repeatPattern.FindStringSubmatch(text)
 	if parts == nil {
 		return t, fmt.Errorf("%.80q is not a cycle; write it like R3/PT10M, or as a cron line", text)
@@ -91,13 +100,13 @@ func parseRepeat(text string) (t Timer, err error) {
 	if every == (period{}) || parts[1] != "" && t.Count == 0 {
 		return t, fmt.Errorf("the cycle %.80q has no period or no repeats", text)
 	}
-	var first time.Time
+	var start time.Time
 	if parts[2] != "" {
-		first, err = parseJavaTime(parts[2])
+		start, err = r.timerTime(parts[2])
 	}
 	if parts[4] != "" && err == nil {
-		t.end, err = parseJavaTime(parts[4])
+		t.end, err = r.timerTime(parts[4])
 	}
-	t.schedule = every.schedule(first, t.Count)
+	t.schedule = every.schedule(start, t.Count)
 	return t, err
 }

@@ -1,6 +1,7 @@
 package calendar
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -8,66 +9,85 @@ import (
 	"time"
 )
 
-// MaxDuration keeps every deadline within what the clock can hold.
-const MaxDuration = 100 * 365 * day
+// ParseTime is Time in the latest edition.
+func ParseTime(text string) (time.Time, error) { return latest.Time(text) }
 
-const day = 24 * time.Hour
-
-var (
-	daysPattern = regexp.MustCompile(`^(?:(\d*\.?\d+)w)?(?:(\d*\.?\d+)d)?(.*)$`)
-	isoPattern  = regexp.MustCompile(`^P(?:(\d*\.?\d+)Y)?(?:(\d*\.?\d+)M)?(?:(\d*\.?\d+)W)?(?:(\d*\.?\d+)D)?` +
-		`(?:T((?:[\d.]+[HMS])+))?$`)
-)
-
-// ParseDuration reads Go's durations with "w" and "d" added ("1d12h"), and ISO 8601's ("P1DT12H").
-// A day is 24 hours, a month 30 days and a year 365.
-func ParseDuration(text string) (time.Duration, error) {
-	bad := fmt.Errorf("%q is not a duration of up to 100 years; write it like 500ms, 30s, 5m, 2h or 7d", text)
-	units := []time.Duration{7 * day, day}
-	match := daysPattern.FindStringSubmatch(text)
-	if iso := isoPattern.FindStringSubmatch(text); iso != nil && text != "P" {
-		units = []time.Duration{365 * day, 30 * day, 7 * day, day}
-		match = iso
-		match[5] = strings.ToLower(match[5])
+// Time reads ISO 8601's forms, those of mail and HTTP, and seconds or milliseconds since 1970.
+// A time with no zone, or a bare date, is in UTC.
+func (r Reader) Time(text string) (time.Time, error) {
+	read := readTime
+	if r == first {
+		read = func(text string) (time.Time, bool) { return inLayouts(text, firstLayouts) }
 	}
-	if text == "" || match == nil {
-		return 0, bad
-	}
-	var days float64
-	for i, unit := range units {
-		count, err := strconv.ParseFloat("0"+match[i+1], 64)
-		if err != nil {
-			return 0, bad
-		}
-		days += count * float64(unit)
-	}
-	var rest time.Duration
-	if clock := match[len(match)-1]; clock != "" {
-		var err error
-		rest, err = time.ParseDuration(clock)
-		if err != nil || rest < 0 {
-			return 0, bad
-		}
-	}
-	if days+float64(rest) > float64(MaxDuration) {
-		return 0, bad
-	}
-	return time.Duration(days) + rest, nil
-}
-
-// ParseTime reads an RFC 3339 time. One with no zone, or a bare date, is in UTC.
-func ParseTime(text string) (time.Time, error) {
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", time.DateOnly} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, nil
-		}
+	if t, ok := read(text); ok {
+		return t, nil
 	}
 	return time.Time{}, fmt.Errorf("%q is not a time; write it like 2027-03-14T09:00:00Z", text)
 }
 
-// ParseMoment reads a time, or a duration that is counted from now.
-func ParseMoment(text string, now time.Time) (time.Time, error) {
-	if t, err := ParseTime(text); err == nil {
+var (
+	// isoTimePattern has a date, a clock, an offset, and the name of a zone as Java writes it after an offset.
+	isoTimePattern = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)(?:[T ](\d\d?:[\d:.,]+) ?(?:(Z|UTC|GMT|[+-][\d:]+)(?:\[.+\])?)?)?$`)
+	// Fewer digits, or others, are more likely a count or a date such as 20270314.
+	epochPattern = regexp.MustCompile(`^(\d{9,10}|\d{12,13})(\.\d+)?$`)
+
+	isoLayouts = []string{
+		"2006-01-02 15:04:05 Z07:00", "2006-01-02 15:04:05 Z0700", "2006-01-02 15:04:05 Z07",
+		"2006-01-02 15:04 Z07:00", "2006-01-02 15:04 Z0700", "2006-01-02 15:04 Z07",
+	}
+	// Names of zones such as CST mean different things in different places, so only UTC's are read.
+	mailLayouts = []string{"Mon, 2 Jan 2006 15:04:05 -0700", time.RFC822Z, "Monday, 02-Jan-06 15:04:05 -0700"}
+	namesOfUTC  = strings.NewReplacer("UTC", "+0000", "GMT", "+0000")
+)
+
+func readTime(text string) (time.Time, bool) {
+	text = strings.TrimSpace(text)
+	if epochPattern.MatchString(text) {
+		t, err := ParseEpoch(text)
+		return t, err == nil
+	}
+	parts := isoTimePattern.FindStringSubmatch(strings.ToUpper(text))
+	if parts == nil {
+		return inLayouts(namesOfUTC.Replace(text), mailLayouts)
+	}
+	clock := cmp.Or(parts[2], "00:00")
+	offset := namesOfUTC.Replace(cmp.Or(parts[3], "Z"))
+	return inLayouts(parts[1]+" "+clock+" "+offset, isoLayouts)
+}
+
+// inLayouts does without time.Parse, which gives the host's zone to a time that has its offset.
+func inLayouts(text string, layouts []string) (time.Time, bool) {
+	for _, layout := range layouts {
+		if t, err := time.ParseInLocation(layout, text, time.UTC); err == nil {
+			return t, true
+		}
+	}
+	return time.Time{}, false
+}
+
+// ParseEpoch reads a number of seconds since 1970. One that would lie beyond the year 5000 counts milliseconds.
+func ParseEpoch(number string) (time.Time, error) {
+	const maxSeconds = 100_000_000_000
+	whole, fraction, _ := strings.Cut(number, ".")
+	count, err := strconv.ParseInt(whole, 10, 64)
+	size := max(count, -count)
+	at, unit := time.Unix(count, 0), "s"
+	if size >= maxSeconds {
+		at, unit = time.UnixMilli(count), "ms"
+	}
+	rest, errRest := time.ParseDuration("0." + fraction + unit)
+	if err != nil || errRest != nil || size < 0 || size >= 1000*maxSeconds {
+		return time.Time{}, fmt.Errorf("%.60s is not a time in seconds or milliseconds since 1970", number)
+	}
+	if strings.HasPrefix(whole, "-") {
+		rest = -rest
+	}
+	return at.Add(rest).UTC(), nil
+}
+
+// Moment reads a time, or a duration that is counted from now.
+func (r Reader) Moment(text string, now time.Time) (time.Time, error) {
+	if t, err := r.Time(text); err == nil {
 		return t, nil
 	}
 	duration, err := ParseDuration(text)

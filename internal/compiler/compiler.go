@@ -13,7 +13,9 @@ import (
 )
 
 // Flows compiles a file. Its error is a definitions.Faults.
-func Flows(source []byte) ([]*plan.Flow, error) {
+func Flows(source []byte) ([]*plan.Flow, error) { return flowsIn(plan.LatestEdition, source) }
+
+func flowsIn(edition plan.Edition, source []byte) ([]*plan.Flow, error) {
 	if len(source) > definitions.MaxFileSize {
 		return nil, wholeFile("the file is larger than %d MiB", definitions.MaxFileSize>>20)
 	}
@@ -22,9 +24,9 @@ func Flows(source []byte) ([]*plan.Flow, error) {
 		return nil, err
 	}
 	if strings.HasPrefix(strings.TrimSpace(text), "<") {
-		return bpmn.Parse(text)
+		return bpmn.Parse(edition, text)
 	}
-	flow, err := yamlflow.Parse(text)
+	flow, err := yamlflow.Parse(edition, text)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +35,12 @@ func Flows(source []byte) ([]*plan.Flow, error) {
 
 // Flow compiles a file, and returns the flow in it that has an id.
 func Flow(id string, source []byte) (*plan.Flow, error) {
-	flows, err := Flows(source)
+	return FlowIn(plan.LatestEdition, id, source)
+}
+
+// FlowIn is Flow for a file that was deployed under an edition, and must keep that meaning.
+func FlowIn(edition plan.Edition, id string, source []byte) (*plan.Flow, error) {
+	flows, err := flowsIn(edition, source)
 	if err != nil {
 		return nil, err
 	}

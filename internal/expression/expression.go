@@ -20,7 +20,7 @@ type Scope = language.Scope
 // compile knows every language that a released compiler has written.
 func compile(code *plan.Expr) (language.Program, error) {
 	switch code.Language {
-	case native.Language:
+	case native.Version1, native.Version2:
 		return native.Compile(code)
 	case juel.Language, juel.ConditionLanguage, juel.ArgumentsLanguage:
 		return juel.Compile(code)

@@ -22,15 +22,17 @@ func (scope) Spend(int)                    {}
 func (s scope) Member(root, id string) any { return s[root+"."+id] }
 
 func sample(t testing.TB) scope {
-	input, err := jsonvalue.Decode([]byte(`{"big": 9007199254740993, "huge": 123456789012345678901234567890, "price": 0.1, "text": "${input.big}",
+	input, err := jsonvalue.Decode([]byte(`{"big": 9007199254740993, "huge": 123456789012345678901234567890, "price": 0.1, "long": 99999999999999.99, "text": "${input.big}",
 		"list": [3, 1, 2, 1], "none": null, "path": "a/../b?x=1#y", "rows": [{"k": "b", "n": 1}, {"k": "a", "n": 2}, {"k": "b", "n": 3}]}`))
 	require.NoError(t, err)
 	return scope{"input": input, "nodes.a-b": 1, "nodes.订单": 2}
 }
 
-func parse(text string) (*plan.Expr, error) {
+func parse(text string) (*plan.Expr, error) { return parseIn(plan.LatestEdition, text) }
+
+func parseIn(edition plan.Edition, text string) (*plan.Expr, error) {
 	return native.ParseTemplate(text, func(source string) (*plan.Expr, error) {
-		code := native.Code(source)
+		code := native.Code(edition, source)
 		_, err := native.Compile(code)
 		return code, err
 	})
@@ -49,8 +51,8 @@ func render(template *plan.Expr, in scope) string {
 	return string(data)
 }
 
-func evaluate(t *testing.T, text string) string {
-	template, err := parse(text)
+func evaluate(t *testing.T, edition plan.Edition, text string) string {
+	template, err := parseIn(edition, text)
 	if err != nil {
 		return "error: " + err.Error()
 	}
@@ -111,7 +113,8 @@ func TestValues(t *testing.T) {
 		`${fromJSON("[9007199254740993.0, 1.5e300]")}`:                                `[9007199254740993.0,1.5e+300]`,
 		`${duration("90m")}`:                                                          `"1h30m0s"`,
 	} {
-		assert.Equal(t, want, evaluate(t, text), text)
+		assert.Equal(t, want, evaluate(t, plan.FirstEdition, text), text)
+		assert.Equal(t, want, evaluate(t, plan.SecondEdition, text), text)
 	}
 }
 
@@ -133,7 +136,7 @@ func TestErrors(t *testing.T) {
 		`indexOf(input.list, 1)`:                          "use findIndex",
 		`int(1e30)`:                                       "does not fit",
 		`1 % (input.big - input.big)`:                     "divide by zero",
-		`1 / 0`:                                           "not a finite number",
+		`1 / 0`:                                           "by zero",
 		`input.none.a`:                                    `none is null, which has no field "a"`,
 		`timezone("Local")`:                               "Local",
 		`date("2027-01-01", "2006-01-02", "Local")`:       "Local",
@@ -158,8 +161,10 @@ func TestErrors(t *testing.T) {
 		doubling + `groupBy([k], 1)`: "larger than 32 MiB",
 		`reduce(1..500, [#acc], 0)`:  "nested more than 100",
 	} {
-		got := evaluate(t, "${"+source+"}")
-		assert.Contains(t, got[:min(len(got), 2000)], want, source)
+		for _, edition := range []plan.Edition{plan.FirstEdition, plan.SecondEdition} {
+			got := evaluate(t, edition, "${"+source+"}")
+			assert.Contains(t, got[:min(len(got), 2000)], want, "%s, in edition %d", source, edition)
+		}
 	}
 }
 

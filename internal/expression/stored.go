@@ -61,6 +61,6 @@ func selectOrRun(code *plan.Expr, scope Scope) (any, error) {
 	case len(found.JSON) > jsonvalue.Small:
 		return found.JSON, nil
 	default:
-		return jsonvalue.Decode(found.JSON)
+		return jsonvalue.Reader(program.(*native.Program).Edition()).Decode(found.JSON)
 	}
 }

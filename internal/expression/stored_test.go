@@ -38,7 +38,7 @@ func TestStoredValuesArePassedOnAsTheyWouldBeEvaluated(t *testing.T) {
 		"input": false, "input.n": false, `input["null"]`: false, "input.twice": false, "nodes.x": false, "nodes.x.ab.rows": false, "input.ab.text": false,
 		"input.missing": true, "input.n.deeper": true, "input.ab.rows.deeper": true, `input["null"].deeper`: true, "len(input.ab.rows)": true,
 	} {
-		e := plan.ObjectOf(plan.Arg{Name: "with", Expr: &plan.Expr{Op: plan.Template, Args: []plan.Arg{{Expr: native.Code(source)}}}})
+		e := plan.ObjectOf(plan.Arg{Name: "with", Expr: &plan.Expr{Op: plan.Template, Args: []plan.Arg{{Expr: native.Code(plan.LatestEdition, source)}}}})
 		value := oneValue{&jsonvalue.Stored{JSON: []byte(data)}, new(0)}
 		passed, passErr := Render(e, storingValue{value}, nil, nil)
 		require.Equal(t, decodes, *value.decodes > 0, source)

@@ -3,16 +3,26 @@ package jsonvalue
 import (
 	"bytes"
 	"errors"
-	"math"
-	"strconv"
-	"strings"
 
 	"github.com/segmentio/encoding/json"
+
+	"github.com/braidflow/braid/definitions/plan"
 )
+
+// A Reader reads values as the flows of one edition do.
+type Reader plan.Edition
+
+const latest = Reader(plan.LatestEdition)
+
+// Decode is that of the latest edition.
+func Decode(data []byte) (any, error) { return latest.Decode(data) }
+
+// MustDecode is that of the latest edition.
+func MustDecode(data []byte) any { return latest.MustDecode(data) }
 
 // Decode reads JSON into the values that expressions work on. Integers become int and
 // fractions float64; a number that neither can hold stays a json.Number, so it passes through whole.
-func Decode(data []byte) (any, error) {
+func (r Reader) Decode(data []byte) (any, error) {
 	if len(data) == 0 {
 		return nil, nil
 	}
@@ -25,12 +35,12 @@ func Decode(data []byte) (any, error) {
 	tokens := json.NewTokenizer(data)
 	defer tokens.Reset(nil)
 	tokens.Next()
-	return decodeValue(tokens), nil
+	return r.decodeValue(tokens), nil
 }
 
 // MustDecode is Decode for JSON that was checked on its way in.
-func MustDecode(data []byte) any {
-	value, err := Decode(data)
+func (r Reader) MustDecode(data []byte) any {
+	value, err := r.Decode(data)
 	if err != nil {
 		panic(err)
 	}
@@ -39,18 +49,18 @@ func MustDecode(data []byte) any {
 
 // decodeValue builds the value that begins at the current token. The library's own decoding into
 // an interface is several times slower, and would need a second pass for the numbers.
-func decodeValue(tokens *json.Tokenizer) any {
+func (r Reader) decodeValue(tokens *json.Tokenizer) any {
 	switch tokens.Kind().Class() {
 	case json.Bool:
 		return tokens.Bool()
 	case json.Num:
-		return Number(string(tokens.Value))
+		return r.number(string(tokens.Value))
 	case json.String:
 		return string(tokens.String())
 	case json.Array:
 		array := []any{}
 		for nextWithin(tokens) {
-			array = append(array, decodeValue(tokens))
+			array = append(array, r.decodeValue(tokens))
 		}
 		return array
 	case json.Object:
@@ -58,7 +68,7 @@ func decodeValue(tokens *json.Tokenizer) any {
 		for nextWithin(tokens) {
 			key := string(tokens.String())
 			nextWithin(tokens)
-			object[key] = decodeValue(tokens)
+			object[key] = r.decodeValue(tokens)
 		}
 		return object
 	}
@@ -70,34 +80,6 @@ func nextWithin(tokens *json.Tokenizer) bool {
 	for tokens.Next() && (tokens.Delim == ',' || tokens.Delim == ':') {
 	}
 	return tokens.Delim != ']' && tokens.Delim != '}'
-}
-
-// Number converts a JSON number as Decode does.
-func Number(text string) any {
-	if !strings.ContainsAny(text, ".eE") {
-		if n, err := strconv.Atoi(text); err == nil {
-			return n
-		}
-		return json.Number(text)
-	}
-	const float64Digits, exactIntegers = 17, 1 << 53
-	switch f, err := strconv.ParseFloat(text, 64); {
-	case err != nil:
-	case math.Abs(f) >= exactIntegers:
-		// It may be an id that was written with a point.
-		if digits(text) == digits(strconv.FormatFloat(f, 'e', -1, 64)) {
-			return f
-		}
-	case len(text) <= float64Digits || len(digits(text)) <= float64Digits:
-		return f
-	}
-	return json.Number(text)
-}
-
-// digits returns the significant digits of a number.
-func digits(number string) string {
-	mantissa, _, _ := strings.Cut(strings.ToLower(number), "e")
-	return strings.Trim(strings.Replace(mantissa, ".", "", 1), "-0")
 }
 
 // CheckDepth refuses JSON that is nested deeper than MaxDepth.

@@ -1,6 +1,7 @@
 package jsonvalue
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,7 +20,7 @@ var FieldTypes = []string{"string", "integer", "number", "boolean", "array", "ob
 
 // ApplyFields fills in an object's defaults, and converts what converts without loss.
 // Keys that no field names pass through. Its error names every bad field.
-func ApplyFields(fields []plan.Field, value any) (map[string]any, error) {
+func (r Reader) ApplyFields(fields []plan.Field, value any) (map[string]any, error) {
 	given, ok := value.(map[string]any)
 	if !ok && value != nil {
 		return nil, fmt.Errorf("expected an object, not %s", Describe(value))
@@ -30,7 +31,7 @@ func ApplyFields(fields []plan.Field, value any) (map[string]any, error) {
 		var err error
 		switch member := object[field.Name]; {
 		case member != nil:
-			object[field.Name], err = ConvertField(field, member)
+			object[field.Name], err = r.ConvertField(field, member)
 		case field.Default != nil:
 			object[field.Name], err = Decode(field.Default)
 		case field.Required:
@@ -47,8 +48,8 @@ func ApplyFields(fields []plan.Field, value any) (map[string]any, error) {
 }
 
 // ConvertField gives a value a field's type, if that loses nothing.
-func ConvertField(field plan.Field, value any) (any, error) {
-	converted, ok := Convert(value, field.Type)
+func (r Reader) ConvertField(field plan.Field, value any) (any, error) {
+	converted, ok := r.Convert(value, field.Type)
 	if !ok {
 		return nil, fmt.Errorf("must be of type %s, not %s", field.Type, Describe(value))
 	}
@@ -56,11 +57,21 @@ func ConvertField(field plan.Field, value any) (any, error) {
 	for _, option := range field.Enum {
 		options = append(options, MustDecode(option))
 	}
-	isChosen := func(option any) bool { return reflect.DeepEqual(option, converted) }
+	isChosen := func(option any) bool { return r.same(option, converted) }
 	if options != nil && !slices.ContainsFunc(options, isChosen) {
 		return nil, fmt.Errorf("must be one of %v, not %s", options, Describe(value))
 	}
 	return converted, nil
+}
+
+// same takes 1 and 1.0 for one value, except in the first edition.
+func (r Reader) same(a, b any) bool {
+	if r == Reader(plan.FirstEdition) {
+		return reflect.DeepEqual(a, b)
+	}
+	x, errA := Encode(a)
+	y, errB := Encode(b)
+	return errA == nil && errB == nil && bytes.Equal(x, y)
 }
 
 // DefaultOf returns a value as a field's default. Null is none.
@@ -81,7 +92,7 @@ func Shown(fields []plan.Field) []wire.Field {
 }
 
 // Convert gives a decoded value one of FieldTypes, and reports whether that was possible without loss.
-func Convert(value any, fieldType string) (any, bool) {
+func (r Reader) Convert(value any, fieldType string) (any, bool) {
 	text, isText := value.(string)
 	switch fieldType {
 	case "string":
@@ -94,7 +105,7 @@ func Convert(value any, fieldType string) (any, bool) {
 	case "integer", "number":
 		// "007" and " 7" are not JSON numbers: converting them would lose their spelling.
 		if isText && json.Valid([]byte(text)) && strings.Trim(text, "0123456789+-.eE") == "" {
-			value = Number(text)
+			value = r.number(text)
 		}
 		return convertNumber(value, fieldType == "integer")
 	case "boolean":

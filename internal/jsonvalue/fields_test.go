@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/braidflow/braid/definitions/plan"
 	"github.com/braidflow/braid/internal/jsonvalue"
 )
 
@@ -22,7 +23,7 @@ func TestOnlyLosslessConversionsAreMade(t *testing.T) {
 		value, err := jsonvalue.Decode([]byte(test.value))
 		require.NoError(t, err)
 		var got []byte
-		if converted, ok := jsonvalue.Convert(value, test.fieldType); ok {
+		if converted, ok := jsonvalue.Reader(plan.LatestEdition).Convert(value, test.fieldType); ok {
 			got, err = jsonvalue.Encode(converted)
 			require.NoError(t, err)
 		}

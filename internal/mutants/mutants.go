@@ -84,7 +84,7 @@ var mutants = []mutant{
 	},
 	{
 		"each missed time of a schedule starts a run", core + "trigger/schedules.go",
-		"nextTime(trigger, table.Since, t.Turn.Now)", "nextTime(trigger, table.Since, due.At)",
+		"nextTime(flow, trigger, table.Since, t.Turn.Now)", "nextTime(flow, trigger, table.Since, due.At)",
 	},
 	{
 		"a deploy loses the scheduled time that is due", core + "trigger/schedules.go",
@@ -92,7 +92,7 @@ var mutants = []mutant{
 	},
 	{
 		"a deploy gives the due time to another schedule", core + "trigger/schedules.go",
-		"nextTime(trigger, since, at-1) == at", "nextTime(trigger, since, at-1) > since",
+		"nextTime(change.Live, trigger, since, at-1) == at", "nextTime(change.Live, trigger, since, at-1) > since",
 	},
 	{
 		"the repeated hour of autumn fires twice", "internal/calendar/cron.go",

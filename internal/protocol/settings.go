@@ -11,6 +11,8 @@ type Settings struct {
 	KeepApart bool `json:"keep_apart,omitempty"`
 	// ErrorTail is how much of a long error is kept from its end, where a traceback has its cause.
 	ErrorTail int `json:"error_tail,omitempty"`
+	// ComparePlans makes a new version of an unchanged file that now compiles to another plan.
+	ComparePlans bool `json:"compare_plans,omitempty"`
 	// RestoredLease is the period of a lease that a late worker gets back. With 0, it is the one that it had.
 	RestoredLease time.Duration `json:"restored_lease,omitempty"`
 	// TurnWork is the budget of one entry, in units of an expression's work. With 0, only each run's steps are limited.
@@ -30,9 +32,10 @@ type Settings struct {
 // DefaultSettings are those of today's rules.
 func DefaultSettings() Settings {
 	return Settings{
-		KeepApart: true,
-		ErrorTail: 2 << 10,
-		TurnWork:  8000,
+		ComparePlans: true,
+		KeepApart:    true,
+		ErrorTail:    2 << 10,
+		TurnWork:     8000,
 
 		FairFlows:      true,
 		MaxDescendants: 50_000,

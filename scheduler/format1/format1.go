@@ -15,6 +15,7 @@ import (
 
 	"github.com/tinylib/msgp/msgp"
 
+	"github.com/braidflow/braid/definitions/plan"
 	"github.com/braidflow/braid/internal/compiler"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/scheduler"
@@ -127,7 +128,7 @@ func (c *conversion) flow(key string) {
 }
 
 func compile(id string, source []byte) ([]byte, error) {
-	flow, err := compiler.Flow(id, source)
+	flow, err := compiler.FlowIn(plan.FirstEdition, id, source)
 	if err != nil {
 		return nil, err
 	}

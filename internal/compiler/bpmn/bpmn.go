@@ -25,6 +25,7 @@ const (
 
 // A file is what the processes of one document share.
 type file struct {
+	edition plan.Edition
 	// declared holds the messages, signals, errors and the like, by id.
 	declared map[string]*declaration
 	// associated holds, by id, the ids at the other ends of an element's associations.
@@ -50,12 +51,12 @@ type compiler struct {
 
 // Parse compiles each process of a decoded file that has anything in it, the executable ones first.
 // Its error is a definitions.Faults.
-func Parse(text string) ([]*plan.Flow, error) {
+func Parse(edition plan.Edition, text string) ([]*plan.Flow, error) {
 	root, err := readXML(text)
 	if err != nil {
 		return nil, err
 	}
-	f := &file{declared: map[string]*declaration{}, associated: map[string][]string{}}
+	f := &file{edition: edition, declared: map[string]*declaration{}, associated: map[string][]string{}}
 	f.readAssociations(root)
 	for _, e := range root.children {
 		digest := sha256.New()
@@ -103,6 +104,7 @@ func (f *file) compile(process *element) *plan.Flow {
 		Name:        process.attr("name"),
 		Description: documentation(process),
 		Form:        plan.BPMN,
+		Edition:     f.edition,
 		Variables:   true,
 	}
 	c := &compiler{file: f, flow: flow, digest: sha256.New()}

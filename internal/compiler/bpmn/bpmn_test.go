@@ -80,7 +80,7 @@ var refused = map[string]string{
 }
 
 func faultsOf(t *testing.T, text string) definitions.Faults {
-	_, err := bpmn.Parse(text)
+	_, err := bpmn.Parse(plan.LatestEdition, text)
 	faults, ok := errors.AsType[definitions.Faults](err)
 	require.True(t, ok, text)
 	return faults
@@ -129,9 +129,9 @@ func TestEachProcessHasItsOwnDigest(t *testing.T) {
 	const file = opening + `<message id="m" name="paid"/><process id="empty"/>
 		<process id="a"><receiveTask id="r" messageRef="m"/></process><process id="b"><task id="t" name="Ship"/></process></definitions>`
 	changed := func(replacements ...string) []bool {
-		before, err := bpmn.Parse(file)
+		before, err := bpmn.Parse(plan.LatestEdition, file)
 		require.NoError(t, err)
-		after, err := bpmn.Parse(strings.NewReplacer(replacements...).Replace(file))
+		after, err := bpmn.Parse(plan.LatestEdition, strings.NewReplacer(replacements...).Replace(file))
 		require.NoError(t, err)
 		require.Len(t, after, 2)
 		return []bool{before[0].Digest != after[0].Digest, before[1].Digest != after[1].Digest}
@@ -144,7 +144,7 @@ func TestEachProcessHasItsOwnDigest(t *testing.T) {
 
 // Stored runs refer to nodes by number, so this order can never change.
 func TestNodeNumbering(t *testing.T) {
-	flows, err := bpmn.Parse(process(`<subProcess id='sub'><standardLoopCharacteristics loopMaximum='2'/><task id='inner'/></subProcess>
+	flows, err := bpmn.Parse(plan.LatestEdition, process(`<subProcess id='sub'><standardLoopCharacteristics loopMaximum='2'/><task id='inner'/></subProcess>
 		<boundaryEvent id='c' attachedToRef='sub'><compensateEventDefinition/></boundaryEvent><association sourceRef='c' targetRef='undo'/><task id='undo'/>
 		<subProcess id='h' triggeredByEvent='true'><startEvent id='e'><errorEventDefinition/></startEvent></subProcess><endEvent/>`))
 	require.NoError(t, err)
@@ -178,9 +178,9 @@ func TestStartTimers(t *testing.T) {
 
 // firings lists the first three times of a start timer.
 func firings(t *testing.T, setting string, since time.Time, layout string) string {
-	flows, err := bpmn.Parse(process(timerEvent("startEvent", setting)))
+	flows, err := bpmn.Parse(plan.LatestEdition, process(timerEvent("startEvent", setting)))
 	require.NoError(t, err, setting)
-	schedule, err := calendar.Parse(flows[0].Triggers[0].Schedule)
+	schedule, err := calendar.Reader(plan.LatestEdition).Schedule(flows[0].Triggers[0].Schedule)
 	require.NoError(t, err, setting)
 	var fired []string
 	for at := schedule.Next(since, since); !at.IsZero() && len(fired) < 3; at = schedule.Next(since, at) {
@@ -208,7 +208,7 @@ func TestMonthsAndYearsFollowTheCalendar(t *testing.T) {
 func TestAPoolThatIsOnlyDrawnDoesNotHoldUpTheExecutableOne(t *testing.T) {
 	const file = opening + `<process id="drawn" isExecutable="false"><complexGateway id="g"/></process>
 		<process id="plain" isExecutable="false"><task id="a"/></process><process id="main" isExecutable="true"><task id="b"/></process></definitions>`
-	flows, err := bpmn.Parse(file)
+	flows, err := bpmn.Parse(plan.LatestEdition, file)
 	require.NoError(t, err)
 	require.Len(t, flows, 2)
 	require.Equal(t, []string{"main", "plain"}, []string{flows[0].ID, flows[1].ID})
@@ -216,7 +216,7 @@ func TestAPoolThatIsOnlyDrawnDoesNotHoldUpTheExecutableOne(t *testing.T) {
 }
 
 func TestRetryCycle(t *testing.T) {
-	flows, err := bpmn.Parse(process(extended("serviceTask", "f:class='a' f:async='true'", "<f:failedJobRetryTimeCycle>R5/PT7M</f:failedJobRetryTimeCycle>")))
+	flows, err := bpmn.Parse(plan.LatestEdition, process(extended("serviceTask", "f:class='a' f:async='true'", "<f:failedJobRetryTimeCycle>R5/PT7M</f:failedJobRetryTimeCycle>")))
 	require.NoError(t, err)
 	require.Equal(t, plan.Retry{Attempts: 5, Delay: 7 * time.Minute, MaxDelay: 7 * time.Minute, Backoff: 1}, flows[0].Node("x").Retry)
 }
@@ -231,7 +231,7 @@ func FuzzParse(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		flows, err := bpmn.Parse(text)
+		flows, err := bpmn.Parse(plan.LatestEdition, text)
 		require.Equal(t, err == nil, len(flows) > 0)
 		for _, flow := range flows {
 			require.NotEmpty(t, flow.Starts)

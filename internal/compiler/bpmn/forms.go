@@ -76,7 +76,7 @@ func (c *compiler) readField(f *form, property *element) {
 		field.Required = false
 		f.defaults = append(f.defaults, plan.Arg{Name: field.Name, Expr: c.template(property, preset)})
 	} else if preset != "" {
-		value, err := jsonvalue.ConvertField(field, preset)
+		value, err := jsonvalue.Reader(c.edition).ConvertField(field, preset)
 		field.Default = jsonvalue.DefaultOf(value)
 		c.check(property, err)
 	}

@@ -109,9 +109,9 @@ func (c *compiler) readDataObjects(container *element) map[string]any {
 			continue
 		}
 		fieldType := cmp.Or(declared, "string")
-		value, ok := jsonvalue.Convert(given.text, fieldType)
+		value, ok := jsonvalue.Reader(c.edition).Convert(given.text, fieldType)
 		if fieldType == "object" {
-			decoded, err := jsonvalue.Decode([]byte(given.text))
+			decoded, err := jsonvalue.Reader(c.edition).Decode([]byte(given.text))
 			value = decoded
 			ok = err == nil
 		}

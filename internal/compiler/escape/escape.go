@@ -74,28 +74,57 @@ func placeInURL(before string, part *plan.Expr, next string) plan.Escape {
 }
 
 // AsSubject keeps each value within one word of a subject, unless it is the whole subject.
-func AsSubject(template *plan.Expr) {
+func AsSubject(template *plan.Expr) { escapeAll(template, plan.SubjectWord) }
+
+// AsForm keeps each value within one name or value of a URL-encoded form.
+func AsForm(template *plan.Expr) { escapeAll(template, plan.URLQuery) }
+
+func escapeAll(template *plan.Expr, place plan.Escape) {
 	for i, part := range template.Args {
 		if part.Expr.Is(plan.Code) {
-			template.Args[i].Escape = plan.SubjectWord
+			template.Args[i].Escape = place
 		}
 	}
 }
 
 // AsJSON keeps each value within its string, or makes it one JSON value.
 func AsJSON(template *plan.Expr) {
+	for i, place := range placesInJSON(template) {
+		if template.Args[i].Expr.Is(plan.Code) {
+			template.Args[i].Escape = place
+		}
+	}
+}
+
+// JSONSample is a template's text with a stand-in for each value. If it is JSON, so is all that AsJSON lets through.
+func JSONSample(template *plan.Expr) string {
+	var sample strings.Builder
+	for i, place := range placesInJSON(template) {
+		switch part := template.Args[i].Expr; {
+		case part.Is(plan.Text):
+			sample.WriteString(part.Text)
+		case place == plan.JSONString:
+			sample.WriteString("x")
+		default:
+			sample.WriteString("null")
+		}
+	}
+	return sample.String()
+}
+
+// placesInJSON says for each part of a template whether it ends inside a string.
+func placesInJSON(template *plan.Expr) []plan.Escape {
+	places := make([]plan.Escape, len(template.Args))
 	var inString, escaped bool
-	for i, part := range template.Args {
+	for i := range places {
 		for _, r := range textAt(template.Args, i) {
 			inString = inString != (r == '"' && !escaped)
 			escaped = r == '\\' && !escaped
 		}
-		switch {
-		case !part.Expr.Is(plan.Code):
-		case inString:
-			template.Args[i].Escape = plan.JSONString
-		default:
-			template.Args[i].Escape = plan.JSONValue
+		places[i] = plan.JSONValue
+		if inString {
+			places[i] = plan.JSONString
 		}
 	}
+	return places
 }

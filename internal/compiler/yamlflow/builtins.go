@@ -25,7 +25,7 @@ func (p *parser) readSleep(node *plan.Node, with *yaml.Node, pl place) {
 	case duration != nil && isLiteral(duration):
 		p.duration(duration, 0)
 	case until != nil && isLiteral(until):
-		_, err := calendar.ParseTime(until.Value)
+		_, err := calendar.Reader(p.flow.Edition).Time(until.Value)
 		p.check(until, err)
 	}
 	node.With = p.value(with, pl)
@@ -61,7 +61,7 @@ func (p *parser) readHuman(node *plan.Node, with *yaml.Node, pl place) {
 	if due := s.keys["due"]; due == nil {
 		p.refuse(s, `needs "due"`, "remind", "escalate")
 	} else if isLiteral(due) {
-		_, err := calendar.ParseMoment(due.Value, time.Time{})
+		_, err := calendar.Reader(p.flow.Edition).Moment(due.Value, time.Time{})
 		p.check(due, err)
 	}
 	if remind := s.keys["remind"]; remind != nil && isLiteral(remind) {

@@ -22,10 +22,10 @@ func ReadCompanion(text string) (*Companion, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := expand(document); err != nil {
+	if _, err := expand(plan.LatestEdition, document); err != nil {
 		return nil, err
 	}
-	return &Companion{Root: document.Content[0], p: &parser{flow: &plan.Flow{}}}, nil
+	return &Companion{Root: document.Content[0], p: &parser{flow: &plan.Flow{Edition: plan.LatestEdition}}}, nil
 }
 
 // Section reads a mapping that may hold only the known keys. A key whose value is null is present.

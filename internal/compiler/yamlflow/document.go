@@ -15,6 +15,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/definitions/plan"
 	"github.com/braidflow/braid/internal/jsonvalue"
 )
 
@@ -140,7 +141,9 @@ func (r *jsonReader) value() *yaml.Node {
 
 // scalar reads a plain scalar as a number only if JSON spells one that way, and
 // YAML 1.1 and 1.2 agree. So no, on, 007, 1e3 and dates all stay text.
-func scalar(node *yaml.Node) any {
+func scalar(node *yaml.Node) any { return scalarIn(plan.LatestEdition, node) }
+
+func scalarIn(edition plan.Edition, node *yaml.Node) any {
 	const quoted = yaml.DoubleQuotedStyle | yaml.SingleQuotedStyle | yaml.LiteralStyle | yaml.FoldedStyle
 	text := node.Value
 	tagged := node.Style&yaml.TaggedStyle != 0
@@ -156,7 +159,7 @@ func scalar(node *yaml.Node) any {
 		return false
 	}
 	bareExponent := strings.ContainsAny(text, "eE") && !strings.Contains(text, ".") && !tagged
-	if number, ok := jsonvalue.Convert(text, "number"); ok && !bareExponent {
+	if number, ok := jsonvalue.Reader(edition).Convert(text, "number"); ok && !bareExponent {
 		return number
 	}
 	return text
@@ -168,12 +171,13 @@ var jsonTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!seq"
 
 // An expander replaces aliases with what they stand for, within limits, and digests the result.
 type expander struct {
-	digest hash.Hash
-	room   int
+	edition plan.Edition
+	digest  hash.Hash
+	room    int
 }
 
-func expand(document *yaml.Node) (digest string, err error) {
-	e := &expander{digest: sha256.New(), room: maxExpanded}
+func expand(edition plan.Edition, document *yaml.Node) (digest string, err error) {
+	e := &expander{edition: edition, digest: sha256.New(), room: maxExpanded}
 	err = e.visit(document, 0)
 	return hex.EncodeToString(e.digest.Sum(nil)), err
 }
@@ -198,7 +202,7 @@ func (e *expander) visit(node *yaml.Node, depth int) error {
 	}
 	switch {
 	case node.Kind == yaml.ScalarNode:
-		_, _ = fmt.Fprintf(e.digest, "%#v,", scalar(node))
+		_, _ = fmt.Fprintf(e.digest, "%#v,", scalarIn(e.edition, node))
 	case depth > 0:
 		_, _ = fmt.Fprintf(e.digest, "%d:%d,", node.Kind, len(node.Content))
 	}

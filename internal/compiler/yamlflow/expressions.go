@@ -51,7 +51,7 @@ func (p *parser) compile(at *yaml.Node, pl place, source string) (*plan.Expr, er
 	if len(p.references) >= definitions.MaxExpressions {
 		return nil, fmt.Errorf("a flow has at most %d expressions; move some nodes into child flows", definitions.MaxExpressions)
 	}
-	code := native.Code(source)
+	code := native.Code(p.flow.Edition, source)
 	program, err := native.Compile(code)
 	if err != nil {
 		if hint := p.bracketHint(source); hint != "" {
@@ -88,7 +88,7 @@ func (p *parser) template(node *yaml.Node, pl place) *plan.Expr {
 		return p.compile(node, pl, source)
 	})
 	if !p.check(node, err) {
-		return &plan.Expr{Op: plan.Template, Args: []plan.Arg{{Expr: native.Code("null")}}}
+		return &plan.Expr{Op: plan.Template, Args: []plan.Arg{{Expr: native.Code(p.flow.Edition, "null")}}}
 	}
 	return template
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/braidflow/braid/definitions"
+	"github.com/braidflow/braid/definitions/plan"
 	"github.com/braidflow/braid/internal/compiler/yamlflow"
 )
 
@@ -33,7 +34,7 @@ func TestFaults(t *testing.T) {
 	samples, files := faultySamples(t)
 	for i, file := range files {
 		name, _, _ := strings.Cut(samples[i], "\n")
-		_, err := yamlflow.Parse(file)
+		_, err := yamlflow.Parse(plan.LatestEdition, file)
 		require.IsType(t, definitions.Faults{}, err, name)
 		found := name + "\n" + file + "> " + strings.ReplaceAll(err.Error(), "\n", "\n> ")
 		if !*rewrite {
@@ -73,10 +74,10 @@ func TestLimits(t *testing.T) {
 		"longer than 16384 bytes": chain(2, `with: "${`+strings.Repeat("(", 50_000)+`}"`),
 		"use 1 to 200 letters":    "{flow: " + strings.Repeat("长", 201) + ", nodes: {a: {type: set}}}",
 	} {
-		_, err := yamlflow.Parse(file)
+		_, err := yamlflow.Parse(plan.LatestEdition, file)
 		require.ErrorContains(t, err, want)
 	}
-	_, err := yamlflow.Parse(chain(1000, "wrong: 1"))
+	_, err := yamlflow.Parse(plan.LatestEdition, chain(1000, "wrong: 1"))
 	require.Len(t, err, 200, "the report on a hopeless file is cut short")
 }
 
@@ -86,7 +87,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(file)
 	}
 	f.Fuzz(func(t *testing.T, file string) {
-		flow, err := yamlflow.Parse(file)
+		flow, err := yamlflow.Parse(plan.LatestEdition, file)
 		if err == nil {
 			require.NotEmpty(t, flow.Starts)
 			return
@@ -103,7 +104,7 @@ func BenchmarkParse(b *testing.B) {
 		file := chain(nodes, `with: "${nodes.n0.total + 1}"`)
 		b.Run(fmt.Sprint(nodes), func(b *testing.B) {
 			for b.Loop() {
-				_, err := yamlflow.Parse(file)
+				_, err := yamlflow.Parse(plan.LatestEdition, file)
 				require.NoError(b, err)
 			}
 		})

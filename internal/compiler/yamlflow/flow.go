@@ -10,16 +10,16 @@ import (
 )
 
 // Parse compiles a flow. Its error is a definitions.Faults.
-func Parse(text string) (*plan.Flow, error) {
+func Parse(edition plan.Edition, text string) (*plan.Flow, error) {
 	document, err := readDocument(text, `a flow needs "flow" and "nodes"`)
 	if err != nil {
 		return nil, err
 	}
-	digest, err := expand(document)
+	digest, err := expand(edition, document)
 	if err != nil {
 		return nil, err
 	}
-	p := &parser{flow: &plan.Flow{Digest: digest, Form: plan.DAG}}
+	p := &parser{flow: &plan.Flow{Digest: digest, Edition: edition, Form: plan.DAG}}
 	p.readFlow(document.Content[0])
 	if err := p.faults.Err(); err != nil {
 		return nil, err

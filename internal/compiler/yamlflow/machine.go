@@ -149,7 +149,7 @@ func (m *machine) readTransition(number int, node *yaml.Node) {
 		next := to.first
 		if from.exit != nil {
 			next = from.exit
-			plan.Connect(from.exit, to.first).When = goesTo(to.rest.ID)
+			plan.Connect(from.exit, to.first).When = m.goesTo(to.rest.ID)
 		}
 		edge := plan.Connect(from.rest, next)
 		edge.Name = to.rest.ID
@@ -161,4 +161,6 @@ func (m *machine) readTransition(number int, node *yaml.Node) {
 }
 
 // goesTo picks the way out of an on_exit node, which all of a state's transitions share.
-func goesTo(name string) *plan.Expr { return native.Code("transition.to == " + strconv.Quote(name)) }
+func (p *parser) goesTo(name string) *plan.Expr {
+	return native.Code(p.flow.Edition, "transition.to == "+strconv.Quote(name))
+}

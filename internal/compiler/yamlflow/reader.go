@@ -194,7 +194,7 @@ func (p *parser) count(node *yaml.Node, fallback int) int {
 	if node == nil {
 		return fallback
 	}
-	converted, _ := jsonvalue.Convert(node.Value, "integer")
+	converted, _ := jsonvalue.Reader(p.flow.Edition).Convert(node.Value, "integer")
 	count, _ := converted.(int)
 	if count < 1 || count > most {
 		p.fault(node, "expected a whole number from 1 to %d, not %q", most, node.Value)
@@ -228,7 +228,7 @@ func (p *parser) data(node *yaml.Node) any {
 	case node == nil:
 		return nil
 	case node.Kind == yaml.ScalarNode:
-		return scalar(node)
+		return scalarIn(p.flow.Edition, node)
 	case node.Kind == yaml.SequenceNode:
 		list := make([]any, len(node.Content))
 		for i, element := range node.Content {
@@ -258,7 +258,7 @@ func (p *parser) fields(node *yaml.Node, what string) []plan.Field {
 		field.Required = p.flag(s.keys["required"])
 		field.Description = p.text(s.keys["description"])
 		typed := func(at *yaml.Node) any {
-			value, err := jsonvalue.ConvertField(field, p.data(at))
+			value, err := jsonvalue.Reader(p.flow.Edition).ConvertField(field, p.data(at))
 			if err != nil {
 				p.fault(at, "%q %v", field.Name, err)
 			}

@@ -19,6 +19,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/braidflow/braid/definitions/flowfile"
+	"github.com/braidflow/braid/definitions/plan"
 	"github.com/braidflow/braid/internal/compiler/yamlflow"
 )
 
@@ -63,7 +64,7 @@ type jury struct {
 func (j jury) reader() string {
 	source, err := json.Marshal(j.flow)
 	require.NoError(j.t, err)
-	if _, err := yamlflow.Parse(string(source)); err != nil {
+	if _, err := yamlflow.Parse(plan.LatestEdition, string(source)); err != nil {
 		return err.Error()
 	}
 	return ""

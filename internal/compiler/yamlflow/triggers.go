@@ -62,7 +62,7 @@ func (p *parser) schedule(s section) *plan.Schedule {
 		p.fault(s.keys["timezone"], "unknown time zone %q; use a name like Europe/Berlin", schedule.Zone)
 		schedule.Zone = ""
 	}
-	_, err := calendar.Parse(schedule)
+	_, err := calendar.Reader(p.flow.Edition).Schedule(schedule)
 	p.check(s.keys["cron"], err)
 	return schedule
 }

@@ -101,7 +101,7 @@ func (p *parser) factor(node *yaml.Node, fallback float64) float64 {
 		return fallback
 	}
 	var factor float64
-	switch n := scalar(node).(type) {
+	switch n := scalarIn(plan.FirstEdition, node).(type) { // which rounds a long fraction
 	case int:
 		factor = float64(n)
 	case float64:
@@ -125,6 +125,7 @@ func (p *parser) readTask(node *plan.Node, s section, pl place) {
 		if mode := options.keys["mode"]; mode != nil && isLiteral(mode) {
 			p.choice(mode, taskModes[node.Type]...)
 		}
+		p.escapeBody(node, options)
 		p.checkSave(options)
 	}
 	if ref == nil {

@@ -17,7 +17,7 @@ func (c call) instances() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	converted, whole := jsonvalue.Convert(given, "integer")
+	converted, whole := jsonvalue.Reader(plan.FirstEdition).Convert(given, "integer")
 	count, fits := converted.(int)
 	if !whole || !fits || count < 0 || count > plan.MaxItems {
 		return nil, fmt.Errorf("the loopCardinality must be a whole number from 0 to %d, not %s",

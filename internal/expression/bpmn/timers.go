@@ -8,6 +8,8 @@ import (
 	"github.com/braidflow/braid/internal/calendar"
 )
 
+func (c call) times() calendar.Reader { return calendar.Reader(fixed[int](c, "edition")) }
+
 // nextFiring is the zero time once a timer has run out.
 func (c call) nextFiring() (time.Time, error) {
 	text, textErr := c.text("text")
@@ -15,7 +17,8 @@ func (c call) nextFiring() (time.Time, error) {
 	if err := cmp.Or(textErr, endErr); err != nil {
 		return time.Time{}, err
 	}
-	timer, err := calendar.ParseTimer(&plan.Schedule{Notation: plan.Notation(fixed[string](c, "notation")), Text: text, End: end})
+	notation := plan.Notation(fixed[string](c, "notation"))
+	timer, err := c.times().Timer(&plan.Schedule{Notation: notation, Text: text, End: end})
 	fired, _ := c.scope.Value("fired").(int)
 	if err != nil || timer.Count > 0 && fired >= timer.Count {
 		return time.Time{}, err
@@ -40,7 +43,7 @@ func (c call) timerRearms() (any, error) {
 // due gives a user task's due date as a time, or as it is if it cannot be read.
 func (c call) due() (any, error) {
 	text, err := c.text("text")
-	if at, ok := calendar.ParseDue(text, c.now()); ok {
+	if at, ok := c.times().Due(text, c.now()); ok {
 		text = at.Format(time.RFC3339Nano)
 	}
 	return text, err

@@ -55,13 +55,15 @@ func divide(m *meter, args []any) (any, error) {
 	return runtime.Divide(args[0], args[1]), nil
 }
 
-func sum(m *meter, args []any) (any, error) {
-	list, err := jsonvalue.List(args[0])
-	var total any = 0
-	for i := 0; i < len(list) && err == nil; i++ {
-		total, err = add(m, []any{total, list[i]})
+func sum(add function) function {
+	return func(m *meter, args []any) (any, error) {
+		list, err := jsonvalue.List(args[0])
+		var total any = 0
+		for i := 0; i < len(list) && err == nil; i++ {
+			total, err = add(m, []any{total, list[i]})
+		}
+		return total, errors.Join(err, m.spend(len(list)))
 	}
-	return total, errors.Join(err, m.spend(len(list)))
 }
 
 func negate(_ *meter, args []any) (any, error) {

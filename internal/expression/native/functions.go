@@ -11,6 +11,7 @@ import (
 
 	"github.com/expr-lang/expr/builtin"
 
+	"github.com/braidflow/braid/definitions/plan"
 	"github.com/braidflow/braid/internal/calendar"
 	"github.com/braidflow/braid/internal/jsonvalue"
 )
@@ -102,13 +103,15 @@ func toText(m *meter, args []any) (any, error) {
 
 func toJSON(m *meter, args []any) (any, error) { return m.encode(args[0]) }
 
-func fromJSON(m *meter, args []any) (any, error) {
-	data := []byte(args[0].(string))
-	// A decoded value takes many times the room of its text.
-	if err := errors.Join(m.spend(len(data)/2), jsonvalue.Check(data)); err != nil {
-		return nil, err
+func fromJSON(edition plan.Edition) function {
+	return func(m *meter, args []any) (any, error) {
+		data := []byte(args[0].(string))
+		// A decoded value takes many times the room of its text.
+		if err := errors.Join(m.spend(len(data)/2), jsonvalue.Check(data)); err != nil {
+			return nil, err
+		}
+		return jsonvalue.Reader(edition).Decode(data)
 	}
-	return jsonvalue.Decode(data)
 }
 
 // toObject gives text keys to a map that groupBy or fromPairs made.

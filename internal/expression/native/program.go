@@ -1,15 +1,13 @@
-// Package native is the language of the ${…} in flow files: that of expr-lang, metered, and with integers kept whole.
+// Package native is the language of the ${…} in flow files: that of expr-lang, metered, and with exact numbers.
 package native
 
 import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/vm"
 
@@ -18,12 +16,12 @@ import (
 	"github.com/braidflow/braid/internal/jsonvalue"
 )
 
-// Language is this one.
-var Language = plan.Language{Name: "native", Version: 1}
-
-// Code returns an expression, without its ${}, as a plan holds it.
-func Code(source string) *plan.Expr {
-	return &plan.Expr{Op: plan.Code, Language: Language, Text: source}
+// Code returns an expression, without its ${}, as a plan of an edition holds it.
+func Code(edition plan.Edition, source string) *plan.Expr {
+	if edition == plan.FirstEdition {
+		return &plan.Expr{Op: plan.Code, Language: Version1, Text: source}
+	}
+	return &plan.Expr{Op: plan.Code, Language: Version2, Text: source}
 }
 
 // A Use is a name that an expression reads: Root alone, or Root.Member.
@@ -35,35 +33,40 @@ type Program struct {
 	// Path is set when the program only selects a field, which needs no machine.
 	Path []string
 
-	source *plan.Expr
-	code   *vm.Program
+	dialect *dialect
+	source  *plan.Expr
+	code    *vm.Program
 }
 
 // Compile parses code.
 func Compile(code *plan.Expr) (*Program, error) {
+	d := dialects[code.Language]
 	source := code.Text
 	if len(source) > language.MaxLength {
 		return nil, fmt.Errorf("the expression is longer than %d bytes", language.MaxLength)
 	}
 	tree, err := parser.Parse(source)
 	if err != nil {
-		return nil, plain(err)
+		return nil, d.plain(err)
 	}
 	if err := checkCalls(&tree.Node); err != nil {
 		return nil, err
 	}
-	program := &Program{source: code, Uses: findUses(&tree.Node), Path: fieldPath(tree.Node)}
+	program := &Program{dialect: d, source: code, Uses: findUses(&tree.Node), Path: fieldPath(tree.Node)}
 	if program.Path == nil {
-		program.code, err = expr.Compile(source, compileOptions...)
+		program.code, err = expr.Compile(source, d.compileOptions(source)...)
 	}
-	return program, plain(err)
+	return program, d.plain(err)
 }
+
+// Edition is the one in which the program's values are to be decoded.
+func (p *Program) Edition() plan.Edition { return p.dialect.edition }
 
 // Eval runs the program.
 func (p *Program) Eval(scope language.Scope) (any, error) {
 	value, err := p.run(scope)
 	if err != nil {
-		return nil, fmt.Errorf("${%s}: %w", p.source.Text, plain(err))
+		return nil, fmt.Errorf("${%s}: %w", p.source.Text, p.dialect.plain(err))
 	}
 	return value, nil
 }
@@ -183,20 +186,4 @@ func findUses(root *ast.Node) []Use {
 		}
 	}
 	return uses
-}
-
-var jsonWords = strings.NewReplacer(
-	"map[string]interface {}", "object",
-	"[]interface {}", "array",
-	"<nil>", "null",
-	"float64", "number",
-	"interface conversion: interface {} is", "a value is",
-)
-
-// plain drops the drawing of the source from expr's errors, and the names of Go's types.
-func plain(err error) error {
-	if located, ok := errors.AsType[*file.Error](err); ok {
-		return errors.New(jsonWords.Replace(located.Message))
-	}
-	return err
 }

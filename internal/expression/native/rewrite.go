@@ -2,65 +2,15 @@ package native
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 
-	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/builtin"
-
-	"github.com/braidflow/braid/internal/jsonvalue"
 )
 
 // Users cannot write the names that begin with "$", since a flow may use only the names that it knows.
 const meterName = "$meter"
-
-type function func(m *meter, args []any) (any, error)
-
-// replacements take the place of expr's functions and operators of the same names.
-var replacements = map[string]function{
-	"+": add, "-": subtract, "*": multiply, "/": divide, "matches": matches,
-	"indexOf": indexOf, "lastIndexOf": lastIndexOf,
-	"sum": sum, "abs": abs, "int": toInteger,
-	"round": rounding(builtin.Round), "floor": rounding(builtin.Floor), "ceil": rounding(builtin.Ceil),
-	"replace": replace, "join": join, "uniq": uniq, "date": date, "timezone": timezone,
-	"string": toText, "toJSON": toJSON, "fromJSON": fromJSON,
-	"keys":    byKey(func(key string, _ any) any { return key }),
-	"values":  byKey(func(_ string, value any) any { return value }),
-	"toPairs": byKey(func(key string, value any) any { return []any{key, value} }),
-}
-
-var helpers = map[string]function{
-	"negate": negate,
-	"object": toObject,
-	"slice":  slice,
-	"truth":  func(_ *meter, args []any) (any, error) { return jsonvalue.Truth(args[0]) },
-	"whole":  weighWhole,
-	"text":   weighText,
-	"pass":   weighPass,
-	"search": weighSearch,
-	"cutset": weighCutset,
-	"zone":   weighZone,
-}
-
-var compileOptions = func() []expr.Option {
-	options := []expr.Option{
-		expr.Patch(visitor(rewrite)),
-		expr.Optimize(false), // the optimizer would fold constants past the meter
-	}
-	for _, functions := range []map[string]function{replacements, helpers} {
-		for name, fn := range functions {
-			options = append(options, expr.Function("$"+name, func(args ...any) (any, error) {
-				if len(args) < 2 {
-					return nil, fmt.Errorf("%s needs an argument", name)
-				}
-				return fn(args[0].(*meter), args[1:])
-			}))
-		}
-	}
-	return options
-}()
 
 func call(name string, args ...ast.Node) ast.Node {
 	return &ast.CallNode{
@@ -70,7 +20,7 @@ func call(name string, args ...ast.Node) ast.Node {
 }
 
 // rewrite changes a program so that it is metered, keeps integers whole, and gives the same result on every machine.
-func rewrite(node *ast.Node) {
+func (d *dialect) rewrite(node *ast.Node) {
 	switch n := (*node).(type) {
 	case *ast.IdentifierNode:
 		if n.Value == "null" {
@@ -98,9 +48,9 @@ func rewrite(node *ast.Node) {
 			n.Node = asCondition(n.Node)
 		}
 	case *ast.BinaryNode:
-		rewriteOperator(node, n)
+		d.rewriteOperator(node, n)
 	case *ast.BuiltinNode:
-		rewriteBuiltin(node, n)
+		d.rewriteBuiltin(node, n)
 	}
 }
 
@@ -116,18 +66,18 @@ func asCondition(node ast.Node) ast.Node {
 // selectors are the functions whose second argument is a condition.
 var selectors = []string{"all", "any", "none", "one", "filter", "count", "find", "findIndex", "findLast", "findLastIndex"}
 
-func rewriteOperator(node *ast.Node, n *ast.BinaryNode) {
-	switch n.Operator {
-	case "matches":
+func (d *dialect) rewriteOperator(node *ast.Node, n *ast.BinaryNode) {
+	if fixed, ok := n.Right.(*ast.StringNode); ok && n.Operator == "matches" {
 		// A fixed pattern that does not compile is left for expr to refuse now.
-		if fixed, ok := n.Right.(*ast.StringNode); ok {
-			if _, err := regexp.Compile(fixed.Value); err != nil {
-				return
-			}
+		if _, err := regexp.Compile(fixed.Value); err != nil {
+			return
 		}
-		fallthrough
-	case "+", "-", "*", "/":
+	}
+	if d.replacements[n.Operator] != nil {
 		ast.Patch(node, call(n.Operator, n.Left, n.Right))
+		return
+	}
+	switch n.Operator {
 	case "&&", "||", "and", "or":
 		n.Left, n.Right = asCondition(n.Left), asCondition(n.Right)
 	case "==", "!=":
@@ -142,7 +92,7 @@ func rewriteOperator(node *ast.Node, n *ast.BinaryNode) {
 	}
 }
 
-func rewriteBuiltin(node *ast.Node, n *ast.BuiltinNode) {
+func (d *dialect) rewriteBuiltin(node *ast.Node, n *ast.BuiltinNode) {
 	args := n.Arguments
 	if n.Name == "sum" && len(args) == 2 {
 		args = []ast.Node{&ast.BuiltinNode{Name: "map", Arguments: args}}
@@ -157,7 +107,7 @@ func rewriteBuiltin(node *ast.Node, n *ast.BuiltinNode) {
 			predicate.Node = asCondition(predicate.Node)
 		}
 	}
-	if replacements[n.Name] != nil {
+	if d.replacements[n.Name] != nil {
 		ast.Patch(node, call(n.Name, args...))
 		return
 	}

@@ -63,8 +63,8 @@ func (c *Catalog) equals(deployed *plan.Flow, version int) bool {
 	if version == 0 || c.flow(deployed.ID).Versions[version-1].Digest != deployed.Digest {
 		return false
 	}
-	_, setAside := c.Plan(deployed.ID, version)
-	return setAside == nil
+	stored, setAside := c.Plan(deployed.ID, version)
+	return setAside == nil && (!c.turn.ComparePlans || stored.Equal(deployed))
 }
 
 func (c *Catalog) add(stored *flow, deployed *plan.Flow, request *protocol.Deploy) {

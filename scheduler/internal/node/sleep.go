@@ -1,6 +1,7 @@
 package node
 
 import (
+	"github.com/braidflow/braid/definitions/plan"
 	"github.com/braidflow/braid/internal/calendar"
 	"github.com/braidflow/braid/internal/jsonvalue"
 	"github.com/braidflow/braid/runtime/wire"
@@ -11,14 +12,17 @@ import (
 func sleep(r *run.Run, s *run.Step) error {
 	options := r.Object(s.With)
 	moment, ok := options["until"]
+	times := calendar.Reader(r.Plan.Edition)
 	if !ok {
 		moment = options["for"]
+		// A number here is a duration that lacks its unit, and must not be read as a time since 1970.
+		times = calendar.Reader(plan.FirstEdition)
 	}
 	text, err := jsonvalue.Text(moment)
 	if err != nil {
 		return err
 	}
-	until, err := calendar.ParseMoment(text, r.Turn().Time())
+	until, err := times.Moment(text, r.Turn().Time())
 	if err != nil {
 		return err
 	}

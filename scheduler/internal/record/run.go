@@ -150,6 +150,8 @@ type Blob struct {
 	// Decoded and Stored cache Data for expressions.
 	Decoded any               `msg:"-"`
 	Stored  *jsonvalue.Stored `msg:"-"`
+	// Reader is the one that made Decoded. A migration can give the run another.
+	Reader jsonvalue.Reader `msg:"-"`
 }
 
 // A Chunk is one message of the archive.

@@ -27,7 +27,7 @@ func (r *Run) CheckInput(input []byte) ([]byte, error) {
 		input = []byte("{}")
 	}
 	if flow.Inputs != nil || flow.Variables {
-		object, err := jsonvalue.ApplyFields(flow.Inputs, jsonvalue.MustDecode(input))
+		object, err := r.Values().ApplyFields(flow.Inputs, r.Values().MustDecode(input))
 		if err != nil {
 			return nil, err
 		}
@@ -39,7 +39,7 @@ func (r *Run) CheckInput(input []byte) ([]byte, error) {
 	if flow.Concurrency == nil {
 		return input, nil
 	}
-	r.input = jsonvalue.MustDecode(input)
+	r.input = r.Values().MustDecode(input)
 	group, err := expression.Text(flow.Concurrency.Key, r.Scope(&Step{}))
 	r.Body.Group = key.Digest(r.Flow, group)
 	return input, err

@@ -38,6 +38,8 @@ func (r *Run) Remap(m *Mapping) {
 	r.Version = m.Version
 	r.Plan = m.To
 	r.scratch = nil
+	r.input = nil
+	r.vars = nil
 	r.rehouse(kept)
 }
 
@@ -101,7 +103,7 @@ func (r *Run) rehouse(existing []*Step) {
 
 // FillInput gives the input the defaults that another version's expressions count on.
 func (r *Run) FillInput(fields []plan.Field) {
-	input, isObject := jsonvalue.MustDecode(r.JSON(r.Body.Input)).(map[string]any)
+	input, isObject := r.Values().MustDecode(r.JSON(r.Body.Input)).(map[string]any)
 	var filled bool
 	for _, field := range fields {
 		if isObject && input[field.Name] == nil && field.Default != nil {

@@ -130,6 +130,9 @@ func (r *Run) JSON(value record.Value) []byte {
 	}
 }
 
+// Values reads values as the run's version does.
+func (r *Run) Values() jsonvalue.Reader { return jsonvalue.Reader(r.Plan.Edition) }
+
 // Decoded returns a value as expressions see it, which for outputs that are kept apart is an error. Callers do not change it.
 func (r *Run) Decoded(value record.Value) any {
 	if hasTag(value, apartTag) {
@@ -137,11 +140,12 @@ func (r *Run) Decoded(value record.Value) any {
 	}
 	blob := r.blob(value)
 	if blob == nil {
-		return jsonvalue.MustDecode(r.JSON(value))
+		return r.Values().MustDecode(r.JSON(value))
 	}
 	r.chargeDecoding(value)
-	if blob.Decoded == nil {
-		blob.Decoded = jsonvalue.MustDecode(r.JSON(value))
+	if blob.Decoded == nil || blob.Reader != r.Values() {
+		blob.Reader = r.Values()
+		blob.Decoded = blob.Reader.MustDecode(r.JSON(value))
 	}
 	return blob.Decoded
 }

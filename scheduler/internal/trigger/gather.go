@@ -179,7 +179,7 @@ func (t *Triggers) take(name string, g *gather) (events []*gathered) {
 func (t *Triggers) release(name string, g *gather, version int, cause error) {
 	events, isSet := t.take(name, g), g.Names != nil
 	last := events[len(events)-1]
-	input, err := inputOf(events, isSet)
+	input, err := inputOf(events, isSet, t.readerOf(g.Flow, version))
 	origin := &start.Origin{Start: protocol.Start{Flow: g.Flow, Version: version, Input: input, Key: last.Key, Trace: last.Trace}}
 	origin.Chain = last.Chain
 	if !isSet {
@@ -203,16 +203,24 @@ func (t *Triggers) release(name string, g *gather, version int, cause error) {
 	t.review(name)
 }
 
+func (t *Triggers) readerOf(id string, version int) jsonvalue.Reader {
+	flow, _, refused := t.Catalog.Resolve(id, version)
+	if refused != nil {
+		return jsonvalue.Reader(plan.FirstEdition)
+	}
+	return jsonvalue.Reader(flow.Edition)
+}
+
 // inputOf is the last event's input, with "events": the data of each, by name for a set, or else as a list.
-func inputOf(events []*gathered, isSet bool) ([]byte, error) {
+func inputOf(events []*gathered, isSet bool, values jsonvalue.Reader) ([]byte, error) {
 	var list []any
 	byName := map[string]any{}
 	for _, event := range events {
-		data := jsonvalue.MustDecode(event.Data)
+		data := values.MustDecode(event.Data)
 		list = append(list, data)
 		byName[event.Name] = data
 	}
-	last, _ := jsonvalue.MustDecode(events[len(events)-1].Input).(map[string]any)
+	last, _ := values.MustDecode(events[len(events)-1].Input).(map[string]any)
 	input := jsonvalue.Merged(last)
 	input["events"] = list
 	if isSet {

@@ -19,8 +19,8 @@ func timetableKey(flow string) string { return "Z/" + flow }
 func cronSubject(flow string, trigger int) string { return flow + "/" + strconv.Itoa(trigger) }
 
 // nextTime returns when a trigger fires after a time, or 0.
-func nextTime(trigger *plan.Trigger, since, after int64) int64 {
-	schedule, err := calendar.Parse(trigger.Schedule)
+func nextTime(flow *plan.Flow, trigger *plan.Trigger, since, after int64) int64 {
+	schedule, err := calendar.Reader(flow.Edition).Schedule(trigger.Schedule)
 	if err != nil {
 		return 0 // no compiler writes such a plan
 	}
@@ -46,9 +46,11 @@ func (t *Triggers) Follow(change *catalog.Change) {
 		if trigger.Schedule == nil || change.Disabled {
 			continue
 		}
-		next := nextTime(trigger, now, now)
+		next := nextTime(change.Live, trigger, now, now)
 		// A deploy that overtakes the tick does not lose a time that is due, if the new schedule has it too.
-		stillDue := func(at int64) bool { return at != 0 && at <= now && nextTime(trigger, since, at-1) == at }
+		stillDue := func(at int64) bool {
+			return at != 0 && at <= now && nextTime(change.Live, trigger, since, at-1) == at
+		}
 		if due := slices.IndexFunc(before, stillDue); due >= 0 {
 			next = before[due]
 		}
@@ -67,7 +69,7 @@ func (t *Triggers) FireCron(due timer.Timer) {
 		return
 	}
 	trigger, table := flow.Triggers[index], state.Edit[timetable](t.State, timetableKey(id))
-	t.Timers.Move(&table.Next[index], nextTime(trigger, table.Since, t.Turn.Now), timer.Cron, due.Subject)
+	t.Timers.Move(&table.Next[index], nextTime(flow, trigger, table.Since, t.Turn.Now), timer.Cron, due.Subject)
 	if _, err := t.fire(&firing{flow, version, trigger, "", event, map[string]any{}, t.Turn}); err != nil {
 		t.Refusals.Add(id, event.Name, nil, err)
 	}

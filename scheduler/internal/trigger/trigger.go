@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"github.com/braidflow/braid/definitions/plan"
+	"github.com/braidflow/braid/internal/calendar"
 	"github.com/braidflow/braid/internal/expression"
 	"github.com/braidflow/braid/internal/expression/language"
+	"github.com/braidflow/braid/internal/jsonvalue"
 	"github.com/braidflow/braid/internal/names"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/scheduler/internal/catalog"
@@ -47,8 +49,18 @@ type firing struct {
 	turn    *turn.Turn
 }
 
+// time is in the zone of a schedule, so that its date is the one that the schedule's author means.
+func (f *firing) time() time.Time {
+	if f.trigger.Schedule != nil && f.flow.Edition != plan.FirstEdition {
+		if zone, err := calendar.Zone(f.trigger.Schedule.Zone); err == nil {
+			return f.event.Time.In(zone)
+		}
+	}
+	return f.event.Time.UTC()
+}
+
 func (f *firing) scope() expression.Scope {
-	about := map[string]any{"name": f.event.Name, "id": f.event.ID, "time": f.event.Time.UTC().Format(time.RFC3339Nano)}
+	about := map[string]any{"name": f.event.Name, "id": f.event.ID, "time": f.time().Format(time.RFC3339Nano)}
 	return language.Charged(language.Values{"event": f.data, "trigger": about}, f.turn.Spend)
 }
 
@@ -60,6 +72,9 @@ func (t *Triggers) Deliver(d *route.Delivery, data any) error {
 	flow, setAside := t.Catalog.Plan(d.Flow, d.Version)
 	if setAside != nil {
 		return setAside
+	}
+	if flow.Edition != plan.LatestEdition {
+		data = jsonvalue.Reader(flow.Edition).MustDecode(d.Event.Data)
 	}
 	for _, trigger := range flow.Triggers {
 		for _, pattern := range trigger.Events {

@@ -119,7 +119,7 @@ func fillIn(r *run.Run, s *run.Step, data []byte) ([]byte, error) {
 	if r.Node(s).Fields == nil {
 		return data, nil
 	}
-	filled, err := jsonvalue.ApplyFields(fieldsOf(r, s), jsonvalue.MustDecode(data))
+	filled, err := r.Values().ApplyFields(fieldsOf(r, s), r.Values().MustDecode(data))
 	if err != nil {
 		return nil, err
 	}

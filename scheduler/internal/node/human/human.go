@@ -44,7 +44,7 @@ func announce(r *run.Run, s *run.Step, event string) {
 
 func offer(r *run.Run, s *run.Step) error {
 	options := r.Object(s.With)
-	t, err := readTask(options, r.Turn().Time())
+	t, err := readTask(options, calendar.Reader(r.Plan.Edition), r.Turn().Time())
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func offer(r *run.Run, s *run.Step) error {
 	return nil
 }
 
-func readTask(options map[string]any, now time.Time) (*task, error) {
+func readTask(options map[string]any, times calendar.Reader, now time.Time) (*task, error) {
 	who, err := readCandidates(options)
 	if err != nil {
 		return nil, err
@@ -72,7 +72,7 @@ func readTask(options map[string]any, now time.Time) (*task, error) {
 		t.Escalate = &next
 	}
 	if due, _ := jsonvalue.Text(options["due"]); due != "" {
-		at, err := calendar.ParseMoment(due, now)
+		at, err := times.Moment(due, now)
 		if err != nil {
 			return nil, fmt.Errorf("due: %w", err)
 		}

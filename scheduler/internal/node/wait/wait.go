@@ -3,8 +3,10 @@ package wait
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 
+	"github.com/braidflow/braid/definitions/plan"
 	"github.com/braidflow/braid/internal/expression"
 	"github.com/braidflow/braid/internal/jsonvalue"
 	"github.com/braidflow/braid/runtime/wire"
@@ -31,11 +33,22 @@ func listen(r *run.Run, s *run.Step) error {
 	return nil
 }
 
+// rounded reads a value as the first edition does, so that an event meets the waits of every version in one place.
+func rounded(value any) any {
+	switch value.(type) {
+	case json.Number, []any, map[string]any:
+		if data, err := jsonvalue.Encode(value); err == nil {
+			return jsonvalue.Reader(plan.FirstEdition).MustDecode(data)
+		}
+	}
+	return value
+}
+
 // Place is where a wait and an event meet. Values are compared as text, so that an id of 3 meets an id of "3".
 func Place(flow, event string, fields []string, values []any) string {
 	texts := append([]string{flow, event}, fields...)
 	for _, value := range values {
-		text, err := jsonvalue.Text(value)
+		text, err := jsonvalue.Text(rounded(value))
 		if value == nil || err != nil {
 			text = "\x00"
 		}
