@@ -57,10 +57,11 @@ func (c *Core) carryOut(r *run.Run, wanted intent.Intent) {
 		c.correlator.Listen(r, r.Edit(it.Step), it.Place)
 
 	case intent.StartChild:
-		s := r.Edit(it.Step)
-		r.StartChild(s, c.ids.Run(s.Ref))
+		if s := r.Edit(it.Step); c.trees.Start(r, s) {
+			r.StartChild(s, c.ids.Run(s.Ref))
+		}
 	case intent.CountCall:
-		c.trees.Count(r, it.By)
+		c.trees.Count(r, it)
 	case intent.TooDeep:
 		c.trees.TooDeep(r)
 	case intent.Send:

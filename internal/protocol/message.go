@@ -5,7 +5,7 @@ import "github.com/braidflow/braid/runtime/wire"
 // A Message goes between a run and its child.
 type Message struct {
 	Kind MessageKind `json:"kind"`
-	// Ancestors ends with the parent, whose Step waits for the Child.
+	// Ancestors ends with the parent, whose Step waits for the Child. A cancel needs none.
 	Ancestors []string `json:"ancestors"`
 	Step      int      `json:"step"`
 	Child     string   `json:"child"`

@@ -89,10 +89,14 @@ type (
 
 // What leaves the partition.
 type (
-	// StartChild asks for the id of a new run. The answer is StartChild.
+	// StartChild asks for the id of a new run. The answer is StartChild, unless the step is held back.
 	StartChild struct{ Step int }
 	// CountCall changes the number of open steps that call a child in the run's tree.
-	CountCall struct{ By int }
+	CountCall struct {
+		By int
+		// Level is where a call that has ended had its place, if it had one.
+		Level string
+	}
 	// TooDeep says that a child was refused for its depth.
 	TooDeep struct{}
 	// Send gives a message to a parent or a child.

@@ -43,6 +43,9 @@ func emit(r *run.Run, s *run.Step) error {
 
 func explainChild(_ *run.Run, s *run.Step) wire.Wait {
 	child := run.ChildOf(s).ID
+	if child == "" {
+		return run.Because("child", "is held back until other child runs under the same root have ended")
+	}
 	waits := run.Because("child", "waits for the child run %s", child)
 	waits.On = []string{child}
 	return waits

@@ -52,12 +52,25 @@ func (r *Run) countCall(s *Step) {
 		return
 	}
 	node := r.Node(s)
-	was := calls.Of(s).Counted
+	was := calls.Of(s)
 	is := s.State.Open() && node.Kind == plan.Child && (node.Foreach == nil || s.Has(record.Item))
-	if is != was {
-		calls.Edit(s).Counted = is
-		r.Ask(intent.CountCall{By: record.Change(was, is)})
+	if is != was.Counted {
+		*calls.Edit(s) = call{Counted: is}
+		r.Ask(intent.CountCall{By: record.Change(was.Counted, is), Level: was.Level})
 	}
+}
+
+// NeedsPlace reports whether a step may be held back before it starts a child.
+func NeedsPlace(s *Step) bool { return calls.Of(s) == call{Counted: true} }
+
+// GivePlace lets a step start children for as long as it is open.
+func GivePlace(s *Step, level string) { calls.Edit(s).Level = level }
+
+// StartHeld gives a place to a step that was held back.
+func (r *Run) StartHeld(s *Step, level string) {
+	r.Unindex(s)
+	GivePlace(s, level)
+	r.Ask(intent.StartChild{Step: s.Index})
 }
 
 // Overgrown fails the top of a branch that has passed a limit, which cancels the rest.

@@ -48,7 +48,10 @@ func (r *Run) StartChild(s *Step, id string) {
 }
 
 func (r *Run) tellChild(s *Step, message *protocol.Message) {
-	message.Ancestors = append(slices.Clone(r.Ancestors), r.ID)
+	// Ancestors would be most of what the cancel of a large tree writes.
+	if message.Kind != protocol.CancelChild || !r.limitsTrees() {
+		message.Ancestors = append(slices.Clone(r.Ancestors), r.ID)
+	}
 	message.Step = s.Index
 	message.Child = ChildOf(s).ID
 	if r.limitsTrees() {

@@ -99,6 +99,8 @@ type Child struct {
 type call struct {
 	// Counted is set while the step counts among the open calls of its tree.
 	Counted bool `msg:"n,omitempty"`
+	// Level is where it has a place for its child.
+	Level string `msg:"l,omitempty"`
 }
 
 type actor struct {

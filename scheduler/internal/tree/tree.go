@@ -10,13 +10,17 @@ import (
 	"slices"
 
 	"github.com/braidflow/braid/internal/protocol"
+	"github.com/braidflow/braid/scheduler/internal/intent"
 	"github.com/braidflow/braid/scheduler/internal/mailbox"
 	"github.com/braidflow/braid/scheduler/internal/run"
+	"github.com/braidflow/braid/scheduler/internal/runs"
 	"github.com/braidflow/braid/scheduler/internal/state"
 	"github.com/braidflow/braid/scheduler/internal/turn"
 )
 
 const (
+	// callsPerRun is how many times larger the limit on calls is than that on runs. A call that waits is one step.
+	callsPerRun = 5
 	// maxTooDeep ends a recursion that branches but has few runs open, and would try every path to the bottom.
 	maxTooDeep = 100
 	// keptStopped bounds the list. A branch that leaves it early is still cancelled, and still has its limits.
@@ -28,27 +32,34 @@ type Trees struct {
 	state   *state.State
 	turn    *turn.Turn
 	mailbox *mailbox.Mailbox
+	runs    *runs.Table
 	stopped state.Pinned[stopped, *stopped]
 }
 
 // New returns the trees in a state.
-func New(s *state.State, current *turn.Turn, messages *mailbox.Mailbox) *Trees {
-	return &Trees{s, current, messages, state.Pin[stopped](s, "branches")}
+func New(s *state.State, current *turn.Turn, messages *mailbox.Mailbox, table *runs.Table) *Trees {
+	return &Trees{s, current, messages, table, state.Pin[stopped](s, "branches")}
 }
 
 func countKey(r *run.Run) string { return "V/" + r.Root() }
 
-// Count follows the calls of a run that is not the root, and stops its branch at a limit.
-func (t *Trees) Count(r *run.Run, by int) {
+// Count follows the calls of a run that is not the root.
+func (t *Trees) Count(r *run.Run, call intent.CountCall) {
+	if call.Level != "" {
+		t.leave(r, call.Level)
+	}
 	open := state.Edit[count](t.state, countKey(r))
-	open.Calls += by
-	switch limit := t.turn.MaxDescendants; {
-	case by > 0 && open.Calls > limit:
-		const format = "the run has passed the limit of %d open descendants; does %q call itself? If not, lower `parallel`"
-		t.overgrown(r, fmt.Sprintf(format, limit, r.Flow))
+	open.Calls += call.By
+	switch limit := callsPerRun * t.turn.MaxDescendants; {
+	case call.By > 0 && open.Calls > limit:
+		t.overgrown(r, tooMany(r, limit, "descendants that are open or wait to start"))
 	case open.Calls == 0:
 		t.state.Clear(countKey(r))
 	}
+}
+
+func tooMany(r *run.Run, limit int, what string) string {
+	return fmt.Sprintf("the run has passed the limit of %d %s; does %q call itself? If not, lower `parallel`", limit, what, r.Flow)
 }
 
 // TooDeep counts a call that a run could not make.
