@@ -119,6 +119,8 @@ func (c *Core) apply(entry *protocol.Entry) *protocol.Reply {
 		reply.Draft, reply.Error = c.catalog.SaveDraft(entry.Draft)
 	case entry.Redrive != nil:
 		reply.Count, reply.Cursor = c.redrive(entry.Redrive)
+	case entry.Offer != nil:
+		return c.offer(entry.Offer)
 	case entry.Own != nil:
 		c.own(entry.Own)
 	case entry.Events != nil:

@@ -78,7 +78,7 @@ func (c *Core) ask(query *protocol.Query, served Served, answer *protocol.Answer
 	case query.Inbox != nil:
 		answer.Items = view.Inbox(c.state, c.runs, query.Inbox)
 	case query.Refusals != nil:
-		answer.Refusals = c.refusals.List(*query.Refusals)
+		answer.Refusals = c.refusals.List(query.Refusals)
 	case query.Stats != nil:
 		answer.Stats = &wire.Stats{Queues: c.queues.List(), Minutes: c.stats.Minutes(*query.Stats)}
 		answer.Stats.OpenRuns, answer.Stats.DeadLetters = c.runs.Counts()

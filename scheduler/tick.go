@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/braidflow/braid/scheduler/internal/record"
@@ -15,11 +16,8 @@ const (
 )
 
 // tick fires the timers that are due, as far as the budget goes. The rest stay due, and keep their order.
-func (c *Core) tick(horizon time.Time) {
-	routed := c.turn.Now
-	if !horizon.IsZero() {
-		routed = min(routed, horizon.UnixMicro())
-	}
+func (c *Core) tick(horizon int64) {
+	routed := min(c.turn.Now, cmp.Or(horizon, c.turn.Now))
 	if first := c.held.Next(routed); first != 0 && first <= routed {
 		c.fireAll(c.held, routed, routed)
 	}

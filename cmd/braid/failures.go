@@ -66,19 +66,39 @@ func (a *app) retryDeadLetters() *cobra.Command {
 }
 
 func (a *app) refusedEventsCommand() *cobra.Command {
+	const short = "List the events that flows could not use, newest first, or retry them"
+	return listing("refused-events", short, a.listRefusedEvents, a.retryRefusedEvents())
+}
+
+func (a *app) retryRefusedEvents() *cobra.Command {
+	var flow string
+	var ids []string
+	cmd := a.action("retry", "Offer refused events to their flow again", func(s *session, _ []string) error {
+		choice := map[string]any{"flow": flow, "ids": ids}
+		return call(s, remote.Post(choice, "refused-events", "retry"), func(reply *struct{ Count int }) {
+			s.out.Linef("offered %d", reply.Count)
+		})
+	})
+	cmd.Flags().StringVar(&flow, "flow", "", "the flow that refused them")
+	cmd.Flags().StringSliceVar(&ids, "id", []string{}, "only the one with this id; repeats")
+	return cmd
+}
+
+func (a *app) listRefusedEvents(usage, short string) *cobra.Command {
+	var flow string
 	var which page
-	const short = "List the events that flows could not use, newest first"
-	cmd := a.query("refused-events", short, func(s *session, _ []string) error {
-		return call(s, remote.Get(which.of(url.Values{}), "refused-events"), func(reply *struct {
+	cmd := a.query(usage, short, func(s *session, _ []string) error {
+		return call(s, remote.Get(which.of(url.Values{"flow": {flow}}), "refused-events"), func(reply *struct {
 			Events []wire.Refusal
 			Next   string
 		}) {
-			columns := []string{"TIME", "EVENT", "FLOW", "REASON", "DATA"}
+			columns := []string{"ID", "TIME", "EVENT", "FLOW", "REASON", "DATA"}
 			list(s, "refused events", reply.Events, reply.Next, columns, func(refusal wire.Refusal) []string {
-				return []string{clock(refusal.Time), refusal.Event, refusal.Flow, refusal.Reason, value(refusal.Data)}
+				return []string{refusal.ID, clock(refusal.Time), refusal.Event, refusal.Flow, refusal.Reason, value(refusal.Data)}
 			})
 		})
 	})
+	cmd.Flags().StringVar(&flow, "flow", "", "only those of this flow")
 	which.flags(cmd)
 	return cmd
 }

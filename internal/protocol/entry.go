@@ -25,6 +25,7 @@ type Entry struct {
 	Switch  *Switch          `json:"switch,omitempty"`
 	Draft   *wire.Draft      `json:"draft,omitempty"`
 	Redrive *wire.DeadFilter `json:"redrive,omitempty"`
+	Offer   *Offer           `json:"offer,omitempty"`
 
 	// The rest are written by schedulers only.
 
@@ -34,8 +35,8 @@ type Entry struct {
 	Archived *Archived `json:"archived,omitempty"`
 	// Tick fires the timers that are due at the entry's time.
 	Tick bool `json:"tick,omitempty"`
-	// Horizon, with Tick, is a time before which every stored event is in the log. With none, all are.
-	Horizon time.Time `json:"horizon,omitzero"`
+	// Horizon, with Tick, is a time in microseconds before which every stored event is in the log. With 0, all are.
+	Horizon int64 `json:"horizon,omitempty"`
 	// Published says that JetStream holds the outbox through this row, and the archive its runs.
 	Published uint64 `json:"published,omitempty"`
 	// Sent is the same for a row whose finished runs may not be archived yet.
@@ -81,6 +82,13 @@ type Switch struct {
 	Version  int               `json:"version,omitempty"`
 	Disabled *bool             `json:"disabled,omitempty"`
 	From     map[string]uint64 `json:"from,omitempty"`
+}
+
+// An Offer gives refused events to their flow again: those with the IDs, or with none, all. It begins after the Cursor.
+type Offer struct {
+	Flow   string   `json:"flow"`
+	IDs    []string `json:"ids,omitempty"`
+	Cursor string   `json:"cursor,omitempty"`
 }
 
 // Own takes a partition. Its sequence in the log is the new owner's epoch.
@@ -166,7 +174,7 @@ type Reply struct {
 	Deployed *wire.Deployed `json:"deployed,omitempty"`
 	Draft    *wire.Draft    `json:"draft,omitempty"`
 	Onward   *Onward        `json:"onward,omitempty"`
-	// Count is the number of dead letters that a redrive retried.
+	// Count is the number of dead letters or refused events that were retried.
 	Count int `json:"count,omitempty"`
 	// Cursor is the last one that it looked at, if any.
 	Cursor string `json:"cursor,omitempty"`

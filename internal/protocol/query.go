@@ -13,14 +13,14 @@ type Query struct {
 	// Explain is a run's id.
 	Explain string `json:"explain,omitempty"`
 	// Migration is one to check without doing it.
-	Migration *wire.Command     `json:"plan,omitempty"`
-	Runs      *wire.RunFilter   `json:"runs,omitempty"`
-	Flows     bool              `json:"flows,omitempty"`
-	Flow      *FlowQuery        `json:"flow,omitempty"`
-	Draft     string            `json:"draft,omitempty"`
-	Inbox     *wire.InboxFilter `json:"inbox,omitempty"`
-	Dead      *wire.DeadFilter  `json:"dead,omitempty"`
-	Refusals  *wire.Page        `json:"refusals,omitempty"`
+	Migration *wire.Command       `json:"plan,omitempty"`
+	Runs      *wire.RunFilter     `json:"runs,omitempty"`
+	Flows     bool                `json:"flows,omitempty"`
+	Flow      *FlowQuery          `json:"flow,omitempty"`
+	Draft     string              `json:"draft,omitempty"`
+	Inbox     *wire.InboxFilter   `json:"inbox,omitempty"`
+	Dead      *wire.DeadFilter    `json:"dead,omitempty"`
+	Refusals  *wire.RefusalFilter `json:"refusals,omitempty"`
 	// Stats asks for the queues, and for this many minutes of activity.
 	Stats *int `json:"stats,omitempty"`
 	// Backlog asks whether a claim would find tasks.

@@ -13,6 +13,10 @@ type Settings struct {
 	ErrorTail int `json:"error_tail,omitempty"`
 	// ComparePlans makes a new version of an unchanged file that now compiles to another plan.
 	ComparePlans bool `json:"compare_plans,omitempty"`
+	// KeepRefused keeps each event that a flow cannot use whole and by itself, also while the flow is disabled.
+	KeepRefused bool `json:"keep_refused,omitempty"`
+	// IDsByStream lets two streams give one id to different events.
+	IDsByStream bool `json:"ids_by_stream,omitempty"`
 	// RestoredLease is the period of a lease that a late worker gets back. With 0, it is the one that it had.
 	RestoredLease time.Duration `json:"restored_lease,omitempty"`
 	// TurnWork is the budget of one entry, in units of an expression's work. With 0, only each run's steps are limited.
@@ -37,6 +41,8 @@ func DefaultSettings() Settings {
 		ErrorTail:    2 << 10,
 		TurnWork:     8000,
 
+		KeepRefused:    true,
+		IDsByStream:    true,
 		FairFlows:      true,
 		MaxDescendants: 50_000,
 		MaxChain:       256,

@@ -17,9 +17,17 @@ func (s *Server) overviewRoutes() {
 			return &retried{count}, err
 		})
 	get(s, route{"GET /v1/refused-events", "listRefusedEvents", "List the events that flows could not use", readers, nil},
-		func(c *call, p *Paging) (*refusalList, error) {
-			refusals, next, err := s.client.Refusals(c, p.page())
+		func(c *call, p *refusalSearch) (*refusalList, error) {
+			refusals, next, err := s.client.RefusalsOf(c, p.Flow, p.page())
 			return &refusalList{refusals, next}, err
+		})
+	send(s, route{"POST /v1/refused-events/retry", "retryRefusedEvents", "Offer refused events to their flow again", operators, nil},
+		func(c *call, _ *none, body refusalChoice) (*offered, error) {
+			if body.Flow == "" {
+				return nil, wire.Errorf(wire.Invalid, "name the flow whose refused events to retry")
+			}
+			count, err := s.client.RetryRefusals(c, body.Flow, body.IDs...)
+			return &offered{count}, err
 		})
 }
 
@@ -59,6 +67,20 @@ type deadLetterChoice struct {
 
 type retried struct {
 	Retried int `json:"retried"`
+}
+
+type refusalSearch struct {
+	Paging
+	Flow string `query:"flow"`
+}
+
+type refusalChoice struct {
+	Flow string   `json:"flow"`
+	IDs  []string `json:"ids,omitempty" doc:"With none, all of the flow's."`
+}
+
+type offered struct {
+	Count int `json:"count"`
 }
 
 type refusalList struct {

@@ -147,3 +147,25 @@ func (c *Client) RetryDeadLetters(ctx context.Context, flow, node string) (count
 	}
 	return count, nil
 }
+
+// RetryRefusals offers refused events to their flow again: those with the ids, or with none, all. It returns how many.
+// One that is refused again keeps its id, and gets the new reason.
+func (c *Client) RetryRefusals(ctx context.Context, flow string, ids ...string) (count int, err error) {
+	if len(ids) > wire.MaxLimit {
+		return 0, wire.Errorf(wire.TooLarge, "name at most %d refused events at once", wire.MaxLimit)
+	}
+	if err := bindKey(ctx, "retry the refused events of", flow, ids); err != nil {
+		return 0, err
+	}
+	offer := protocol.Offer{Flow: flow, IDs: ids}
+	for more := true; more; more = offer.Cursor != "" {
+		subject := fmt.Sprintf("offer %q %s", flow, offer.Cursor)
+		reply, err := c.change(ctx, protocol.FlowPartition(flow), subject, &protocol.Entry{Offer: &offer})
+		if err != nil {
+			return count, err
+		}
+		count += reply.Count
+		offer.Cursor = reply.Cursor
+	}
+	return count, nil
+}

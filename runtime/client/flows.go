@@ -20,7 +20,7 @@ func (c *Client) Disable(ctx context.Context, flow string) (*wire.Deployed, erro
 	return c.switchFlow(ctx, "disable", &protocol.Switch{Flow: flow, Disabled: new(true)})
 }
 
-// Enable undoes Disable. Events that came meanwhile start nothing.
+// Enable undoes Disable. Events that came meanwhile were refused, and can be retried.
 func (c *Client) Enable(ctx context.Context, flow string) (*wire.Deployed, error) {
 	return c.switchFlow(ctx, "enable", &protocol.Switch{Flow: flow, Disabled: new(false)})
 }

@@ -79,12 +79,17 @@ func (c *Client) DeadLetters(ctx context.Context, filter wire.DeadFilter) (lette
 
 // Refusals returns a page of the events that flows could not use, newest first.
 func (c *Client) Refusals(ctx context.Context, which wire.Page) (refusals []wire.Refusal, next string, err error) {
+	return c.RefusalsOf(ctx, "", which)
+}
+
+// RefusalsOf is Refusals for one flow.
+func (c *Client) RefusalsOf(ctx context.Context, flow string, which wire.Page) (refusals []wire.Refusal, next string, err error) {
 	list := listing[wire.Refusal]{
 		pick:    func(a *protocol.Answer) []wire.Refusal { return a.Refusals },
 		compare: func(a, b wire.Refusal) int { return strings.Compare(b.ID, a.ID) },
 		id:      func(refusal wire.Refusal) string { return refusal.ID },
 	}
-	return list.page(ctx, c, "", &protocol.Query{Refusals: &which}, which.Size())
+	return list.page(ctx, c, flow, &protocol.Query{Refusals: &wire.RefusalFilter{Page: which, Flow: flow}}, which.Size())
 }
 
 // Inbox returns a page of open human tasks.

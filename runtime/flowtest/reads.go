@@ -71,7 +71,7 @@ func (e *Engine) Inbox(filter wire.InboxFilter) (items []wire.Item) {
 // Refusals lists the latest events that flows could not use.
 func (e *Engine) Refusals() (all []wire.Refusal) {
 	for n := range e.partitions {
-		all = append(all, must(e.ask(n, &protocol.Query{Refusals: &wire.Page{}})).Refusals...)
+		all = append(all, must(e.ask(n, &protocol.Query{Refusals: &wire.RefusalFilter{}})).Refusals...)
 	}
 	return all
 }

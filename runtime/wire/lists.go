@@ -68,6 +68,12 @@ type DeadLetter struct {
 	Failed   time.Time `json:"failed_at"`
 }
 
+// A RefusalFilter selects refused events, newest first.
+type RefusalFilter struct {
+	Page
+	Flow string `json:"flow,omitempty"`
+}
+
 // A Refusal is an event, or a scheduled start, that a flow could not use.
 type Refusal struct {
 	ID     string    `json:"id"`

@@ -66,6 +66,9 @@ func Next(store state.Reader) (_ *Step, err error) {
 	} else if listed := c.after(done, "s/", runsPerStep); len(listed) > 0 {
 		c.runs(listed)
 		c.put(progressKey, []byte(listed[len(listed)-1]))
+	} else if refused := c.after(done, "x/", runsPerStep); len(refused) > 0 {
+		c.refusals(refused)
+		c.put(progressKey, []byte(refused[len(refused)-1]))
 	} else {
 		c.partition(partition)
 		c.Changes.Delete = []string{progressKey}
@@ -155,6 +158,15 @@ func (c *conversion) runs(listed []string) {
 		for i, old := range c.get(keys...) {
 			c.put(keys[i], convertPage(old))
 		}
+	}
+}
+
+// refusals lists each by its flow too.
+func (c *conversion) refusals(keys []string) {
+	for i, stored := range c.get(keys...) {
+		flow, _, err := msgp.ReadStringBytes(readObject(stored)["f"])
+		check(err)
+		c.Changes.Add = append(c.Changes.Add, "y/"+flow+"/"+key.Last(keys[i]))
 	}
 }
 

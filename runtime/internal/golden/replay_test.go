@@ -88,7 +88,7 @@ func (r *replay) survey() (reads []Read) {
 	}
 	ask(protocol.Query{Inbox: &wire.InboxFilter{}})
 	ask(protocol.Query{Dead: &wire.DeadFilter{}})
-	ask(protocol.Query{Refusals: &wire.Page{}})
+	ask(protocol.Query{Refusals: &wire.RefusalFilter{}})
 	ask(protocol.Query{Stats: new(5)})
 	return reads
 }

@@ -59,7 +59,7 @@ func (o *owner) keepTime(context.Context) error {
 	case dueBy(next, now), dueBy(held, horizon):
 		c.resent = !c.sent.IsZero()
 		c.sent = time.Now()
-		o.log.Drop(&protocol.Entry{Tick: true, Horizon: horizon})
+		o.log.Drop(&protocol.Entry{Tick: true, Horizon: horizon.UnixMicro()})
 	case !next.IsZero() && !next.Equal(c.set):
 		c.set = next
 		c.alarm.Reset(next.Sub(now))

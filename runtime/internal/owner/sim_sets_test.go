@@ -74,12 +74,26 @@ func (s *sets) check(runs []*wire.Run, refused []wire.Refusal) {
 	for _, run := range runs {
 		file(outcome{run.Created, decoded[input](run.Input).Events, true})
 	}
+	// The events of a set are refused one by one, in one turn.
+	type expiry struct {
+		time time.Time
+		key  int
+	}
+	expired := map[expiry]map[string]keyedEvent{}
 	for _, refusal := range refused {
-		if strings.Contains(refusal.Reason, "the key is null") {
-			file(outcome{events: map[string]keyedEvent{refusal.Event: decoded[keyedEvent](refusal.Data)}})
-		} else {
-			file(outcome{refusal.Time, decoded[input](refusal.Data).Events, false})
+		event := decoded[keyedEvent](refusal.Data)
+		if event.Key == nil {
+			file(outcome{events: map[string]keyedEvent{refusal.Event: event}})
+			continue
 		}
+		set := expiry{refusal.Time, *event.Key}
+		if expired[set] == nil {
+			expired[set] = map[string]keyedEvent{}
+		}
+		expired[set][refusal.Event] = event
+	}
+	for set, events := range expired {
+		file(outcome{set.time, events, false})
 	}
 	open, began := map[int]map[string]int{}, map[int]time.Time{}
 	for id, event := range s.events {

@@ -32,7 +32,9 @@ func (w *world) checkTrigger() {
 		}
 	}
 	slices.SortFunc(runs, func(a, b *wire.Run) int { return cmp.Or(a.Created.Compare(b.Created), strings.Compare(a.ID, b.ID)) })
-	refused := w.ask(protocol.FlowPartition(triggeredFlow), &protocol.Query{Refusals: &wire.Page{Limit: wire.MaxLimit}}).Refusals
+	refused := w.ask(protocol.FlowPartition(triggeredFlow), &protocol.Query{Refusals: &wire.RefusalFilter{Page: wire.Page{Limit: wire.MaxLimit}}}).Refusals
+	// The models expect no run of an event that came while the flow was disabled.
+	refused = slices.DeleteFunc(refused, func(refusal wire.Refusal) bool { return refusal.Reason == "the flow was disabled" })
 	slices.Reverse(refused)
 	w.trigger.check(runs, refused)
 }

@@ -68,6 +68,9 @@ func Request(entry *protocol.Entry) string {
 	if filter := entry.Redrive; filter != nil {
 		asked = append(asked, "redrive", filter.Flow, filter.Node)
 	}
+	if offer := entry.Offer; offer != nil {
+		asked = append(asked, "offer", offer.Flow, offer.IDs)
+	}
 	return key.Digest(string(protocol.MustMarshal(asked)))
 }
 

@@ -13,6 +13,8 @@ type Delivery struct {
 	// Version has a trigger for the event, or is 0. Listens are the ways in which runs may wait for it.
 	Version int
 	Listens []Listen
+	// Disabled is set if the flow was when the event came.
+	Disabled bool
 }
 
 func (p pattern) matches(stream string, event *protocol.Event) bool {
@@ -51,7 +53,8 @@ func (rs *Routes) Take(batch *protocol.Events) (deliveries []Delivery) {
 
 func (rs *Routes) delivery(flow, stream string, event *protocol.Event) Delivery {
 	wanted := state.Get[interests](rs.state, interestsKey(flow))
-	d := Delivery{Flow: flow, Stream: stream, Event: event, Version: wanted.versionFor(stream, event)}
+	its := wanted.spanOf(stream, event)
+	d := Delivery{Flow: flow, Stream: stream, Event: event, Version: its.Version, Disabled: its.Disabled}
 	for _, listen := range wanted.Listens {
 		if (pattern{Name: listen.Event}).matches(stream, event) {
 			d.Listens = append(d.Listens, listen)

@@ -24,7 +24,7 @@ func (rs *Routes) Follow(change *catalog.Change, from map[string]uint64) {
 		wanted.addListens(change.Added)
 	}
 	if change.Live != nil {
-		wanted.Spans = append(wanted.Spans, newSpan(change, from))
+		wanted.Spans = append(wanted.Spans, rs.newSpan(change, from))
 	}
 	rs.reroute(change.Flow, from)
 }
@@ -43,13 +43,14 @@ func (in *interests) addListens(flow *plan.Flow) {
 	}
 }
 
-func newSpan(change *catalog.Change, from map[string]uint64) (next span) {
+func (rs *Routes) newSpan(change *catalog.Change, from map[string]uint64) (next span) {
 	for _, stream := range slices.Sorted(maps.Keys(from)) {
 		next.From = append(next.From, cursor{Stream: stream, Seq: from[stream]})
 	}
-	if change.Disabled {
+	if change.Disabled && !rs.turn.KeepRefused {
 		return next
 	}
+	next.Disabled = change.Disabled
 	next.Version = change.Version
 	for _, trigger := range change.Live.Triggers {
 		for _, name := range trigger.Events {
@@ -68,18 +69,18 @@ func (in *interests) end(i int, stream string) uint64 {
 	return end
 }
 
-// versionFor returns the version that has a trigger for an event, or 0.
-func (in *interests) versionFor(stream string, event *protocol.Event) int {
+// spanOf returns the span whose version has a trigger for an event, or the zero one.
+func (in *interests) spanOf(stream string, event *protocol.Event) span {
 	for _, each := range slices.Backward(in.Spans) {
 		if cursorIn(each.From, stream).Seq >= event.Seq {
 			continue
 		}
 		if slices.ContainsFunc(each.Patterns, func(p pattern) bool { return p.matches(stream, event) }) {
-			return each.Version
+			return each
 		}
 		break
 	}
-	return 0
+	return span{}
 }
 
 // forget drops the patterns whose events have all been applied, and the spans that then have none.

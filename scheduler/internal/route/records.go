@@ -27,8 +27,10 @@ type interests struct {
 
 // A span gives the events after From to a version's triggers, or with version 0, to none.
 type span struct {
-	Version  int       `msg:"v"`
-	From     []cursor  `msg:"from"`
+	Version int      `msg:"v"`
+	From    []cursor `msg:"from"`
+	// Disabled has the version's triggers refuse what they would take.
+	Disabled bool      `msg:"off,omitempty"`
 	Patterns []pattern `msg:"p"`
 }
 

@@ -612,51 +612,69 @@ func (z *route) Msgsize() (s int) {
 // MarshalMsg implements msgp.Marshaler
 func (z *span) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// map header, size 3
-	// string "v"
-	o = append(o, 0x83, 0xa1, 0x76)
-	o = msgp.AppendInt(o, z.Version)
-	// string "from"
-	o = append(o, 0xa4, 0x66, 0x72, 0x6f, 0x6d)
-	o = msgp.AppendArrayHeader(o, uint32(len(z.From)))
-	for za0001 := range z.From {
-		// check for omitted fields
-		zb0002Len := uint32(3)
-		var zb0002Mask uint8 /* 3 bits */
-		_ = zb0002Mask
-		if z.From[za0001].Stored == 0 {
-			zb0002Len--
-			zb0002Mask |= 0x4
-		}
-		// variable map header, size zb0002Len
-		o = append(o, 0x80|uint8(zb0002Len))
+	// check for omitted fields
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
+	_ = zb0001Mask
+	if z.Disabled == false {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
 
-		// skip if no fields are to be emitted
-		if zb0002Len != 0 {
-			// string "s"
-			o = append(o, 0xa1, 0x73)
-			o = msgp.AppendString(o, z.From[za0001].Stream)
-			// string "n"
-			o = append(o, 0xa1, 0x6e)
-			o = msgp.AppendUint64(o, z.From[za0001].Seq)
-			if (zb0002Mask & 0x4) == 0 { // if not omitted
-				// string "t"
-				o = append(o, 0xa1, 0x74)
-				o = msgp.AppendInt64(o, z.From[za0001].Stored)
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "v"
+		o = append(o, 0xa1, 0x76)
+		o = msgp.AppendInt(o, z.Version)
+		// string "from"
+		o = append(o, 0xa4, 0x66, 0x72, 0x6f, 0x6d)
+		o = msgp.AppendArrayHeader(o, uint32(len(z.From)))
+		for za0001 := range z.From {
+			// check for omitted fields
+			zb0002Len := uint32(3)
+			var zb0002Mask uint8 /* 3 bits */
+			_ = zb0002Mask
+			if z.From[za0001].Stored == 0 {
+				zb0002Len--
+				zb0002Mask |= 0x4
+			}
+			// variable map header, size zb0002Len
+			o = append(o, 0x80|uint8(zb0002Len))
+
+			// skip if no fields are to be emitted
+			if zb0002Len != 0 {
+				// string "s"
+				o = append(o, 0xa1, 0x73)
+				o = msgp.AppendString(o, z.From[za0001].Stream)
+				// string "n"
+				o = append(o, 0xa1, 0x6e)
+				o = msgp.AppendUint64(o, z.From[za0001].Seq)
+				if (zb0002Mask & 0x4) == 0 { // if not omitted
+					// string "t"
+					o = append(o, 0xa1, 0x74)
+					o = msgp.AppendInt64(o, z.From[za0001].Stored)
+				}
 			}
 		}
-	}
-	// string "p"
-	o = append(o, 0xa1, 0x70)
-	o = msgp.AppendArrayHeader(o, uint32(len(z.Patterns)))
-	for za0002 := range z.Patterns {
-		// map header, size 2
-		// string "s"
-		o = append(o, 0x82, 0xa1, 0x73)
-		o = msgp.AppendString(o, z.Patterns[za0002].Stream)
-		// string "n"
-		o = append(o, 0xa1, 0x6e)
-		o = msgp.AppendString(o, z.Patterns[za0002].Name)
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "off"
+			o = append(o, 0xa3, 0x6f, 0x66, 0x66)
+			o = msgp.AppendBool(o, z.Disabled)
+		}
+		// string "p"
+		o = append(o, 0xa1, 0x70)
+		o = msgp.AppendArrayHeader(o, uint32(len(z.Patterns)))
+		for za0002 := range z.Patterns {
+			// map header, size 2
+			// string "s"
+			o = append(o, 0x82, 0xa1, 0x73)
+			o = msgp.AppendString(o, z.Patterns[za0002].Stream)
+			// string "n"
+			o = append(o, 0xa1, 0x6e)
+			o = msgp.AppendString(o, z.Patterns[za0002].Name)
+		}
 	}
 	return
 }
@@ -739,6 +757,12 @@ func (z *span) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "off":
+			z.Disabled, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Disabled")
+				return
+			}
 		case "p":
 			var zb0004 uint32
 			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
@@ -805,7 +829,7 @@ func (z *span) Msgsize() (s int) {
 	for za0001 := range z.From {
 		s += 1 + 2 + msgp.StringPrefixSize + len(z.From[za0001].Stream) + 2 + msgp.Uint64Size + 2 + msgp.Int64Size
 	}
-	s += 2 + msgp.ArrayHeaderSize
+	s += 4 + msgp.BoolSize + 2 + msgp.ArrayHeaderSize
 	for za0002 := range z.Patterns {
 		s += 1 + 2 + msgp.StringPrefixSize + len(z.Patterns[za0002].Stream) + 2 + msgp.StringPrefixSize + len(z.Patterns[za0002].Name)
 	}

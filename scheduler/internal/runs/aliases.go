@@ -17,12 +17,9 @@ func BusinessAlias(flow, businessKey string) string { return "K/" + key.Digest(f
 // RequestAlias is that of a start's idempotency key.
 func RequestAlias(flow, requestKey string) string { return "I/" + key.Digest(flow, requestKey) }
 
-// EventAlias is that of an event's id. An event with no id has none.
-func EventAlias(flow, id string) string {
-	if id == "" {
-		return ""
-	}
-	return "E/" + key.Digest(flow, id)
+// EventAlias is that of an event's id, with whatever else tells the event from others.
+func EventAlias(flow string, id ...string) string {
+	return "E/" + key.Digest(append([]string{flow}, id...)...)
 }
 
 // Alias returns the run that has an alias. One that is only reserved is taken, and has no run.

@@ -178,6 +178,9 @@ func (t *Triggers) take(name string, g *gather) (events []*gathered) {
 // release starts a run of a version, or with 0 of the live one, with the gathered events. With a cause, it refuses them.
 func (t *Triggers) release(name string, g *gather, version int, cause error) {
 	events, isSet := t.take(name, g), g.Names != nil
+	if !isSet && t.Turn.KeepRefused {
+		events = t.refuseMisfits(g.Flow, events)
+	}
 	last := events[len(events)-1]
 	input, err := inputOf(events, isSet, t.readerOf(g.Flow, version))
 	origin := &start.Origin{Start: protocol.Start{Flow: g.Flow, Version: version, Input: input, Key: last.Key, Trace: last.Trace}}
@@ -194,8 +197,14 @@ func (t *Triggers) release(name string, g *gather, version int, cause error) {
 	if err == nil {
 		err = t.start(origin)
 	}
-	if err != nil {
-		t.Refusals.Add(g.Flow, last.Name, input, err)
+	switch {
+	case err == nil:
+	case t.Turn.KeepRefused:
+		for _, event := range events {
+			t.refuse(g.Flow, event, err)
+		}
+	default:
+		t.Refusals.Add(g.Flow, last.Name, input, nil, err)
 	}
 	for _, alias := range origin.Aliases {
 		t.Runs.Release(alias)
@@ -209,6 +218,34 @@ func (t *Triggers) readerOf(id string, version int) jsonvalue.Reader {
 		return jsonvalue.Reader(plan.FirstEdition)
 	}
 	return jsonvalue.Reader(flow.Edition)
+}
+
+// refuseMisfits takes away the last events while they would spoil the run's input, so that the others still get it.
+func (t *Triggers) refuseMisfits(id string, events []*gathered) []*gathered {
+	flow, _, _ := t.Catalog.Resolve(id, 0)
+	for flow != nil && flow.Inputs != nil && len(events) > 1 {
+		last := events[len(events)-1]
+		values := jsonvalue.Reader(flow.Edition)
+		fields, _ := values.MustDecode(last.Input).(map[string]any)
+		_, misfit := values.ApplyFields(flow.Inputs, jsonvalue.Merged(fields, map[string]any{"events": []any{}}))
+		if misfit == nil {
+			break
+		}
+		t.refuse(id, last, fmt.Errorf("the input of %q: %w", id, misfit))
+		events = events[:len(events)-1]
+	}
+	return events
+}
+
+func (t *Triggers) refuse(flow string, event *gathered, cause error) {
+	name := event.Name
+	if event.Arrival != nil {
+		name = event.Arrival.Name
+	}
+	t.Refusals.Add(flow, name, event.Data, event.Arrival, cause)
+	if event.Alias != "" {
+		t.Runs.Release(event.Alias)
+	}
 }
 
 // inputOf is the last event's input, with "events": the data of each, by name for a set, or else as a list.

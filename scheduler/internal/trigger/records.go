@@ -1,5 +1,7 @@
 package trigger
 
+import "github.com/braidflow/braid/scheduler/internal/refusal"
+
 //go:generate go tool msgp -io=false -tests=false -unexported
 
 // A timetable is the next time of each trigger of a flow's live version, which has been so since a time.
@@ -31,4 +33,6 @@ type gathered struct {
 	Key   string `msg:"k,omitempty"`
 	Trace string `msg:"tr,omitempty"`
 	Chain string `msg:"ch,omitempty"`
+	// Arrival lets the event be refused by itself.
+	Arrival *refusal.Arrival `msg:"a,omitempty"`
 }

@@ -3,6 +3,7 @@
 package trigger
 
 import (
+	"github.com/braidflow/braid/scheduler/internal/refusal"
 	"github.com/tinylib/msgp/msgp"
 )
 
@@ -157,8 +158,8 @@ func (z *gather) Msgsize() (s int) {
 func (z *gathered) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(7)
-	var zb0001Mask uint8 /* 7 bits */
+	zb0001Len := uint32(8)
+	var zb0001Mask uint8 /* 8 bits */
 	_ = zb0001Mask
 	if z.Input == nil {
 		zb0001Len--
@@ -179,6 +180,10 @@ func (z *gathered) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.Chain == "" {
 		zb0001Len--
 		zb0001Mask |= 0x40
+	}
+	if z.Arrival == nil {
+		zb0001Len--
+		zb0001Mask |= 0x80
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -215,6 +220,19 @@ func (z *gathered) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "ch"
 			o = append(o, 0xa2, 0x63, 0x68)
 			o = msgp.AppendString(o, z.Chain)
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
+			// string "a"
+			o = append(o, 0xa1, 0x61)
+			if z.Arrival == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Arrival.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Arrival")
+					return
+				}
+			}
 		}
 	}
 	return
@@ -280,6 +298,23 @@ func (z *gathered) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Chain")
 				return
 			}
+		case "a":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Arrival = nil
+			} else {
+				if z.Arrival == nil {
+					z.Arrival = new(refusal.Arrival)
+				}
+				bts, err = z.Arrival.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Arrival")
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -294,7 +329,12 @@ func (z *gathered) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *gathered) Msgsize() (s int) {
-	s = 1 + 2 + msgp.StringPrefixSize + len(z.Name) + 2 + msgp.BytesPrefixSize + len(z.Data) + 2 + msgp.BytesPrefixSize + len(z.Input) + 2 + msgp.StringPrefixSize + len(z.Alias) + 2 + msgp.StringPrefixSize + len(z.Key) + 3 + msgp.StringPrefixSize + len(z.Trace) + 3 + msgp.StringPrefixSize + len(z.Chain)
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.Name) + 2 + msgp.BytesPrefixSize + len(z.Data) + 2 + msgp.BytesPrefixSize + len(z.Input) + 2 + msgp.StringPrefixSize + len(z.Alias) + 2 + msgp.StringPrefixSize + len(z.Key) + 3 + msgp.StringPrefixSize + len(z.Trace) + 3 + msgp.StringPrefixSize + len(z.Chain) + 2
+	if z.Arrival == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Arrival.Msgsize()
+	}
 	return
 }
 

@@ -65,12 +65,13 @@ func (t *Triggers) FireCron(due timer.Timer) {
 	event := &protocol.Event{Name: "cron", Time: record.Time(due.At)}
 	flow, version, setAside := t.Catalog.Resolve(id, 0)
 	if setAside != nil {
-		t.Refusals.Add(id, event.Name, nil, setAside)
+		t.Refusals.Add(id, event.Name, nil, nil, setAside)
 		return
 	}
 	trigger, table := flow.Triggers[index], state.Edit[timetable](t.State, timetableKey(id))
 	t.Timers.Move(&table.Next[index], nextTime(flow, trigger, table.Since, t.Turn.Now), timer.Cron, due.Subject)
-	if _, err := t.fire(&firing{flow, version, trigger, "", event, map[string]any{}, t.Turn}); err != nil {
-		t.Refusals.Add(id, event.Name, nil, err)
+	f := &firing{flow: flow, version: version, trigger: trigger, event: event, data: map[string]any{}, turn: t.Turn}
+	if _, err := t.fire(f); err != nil {
+		t.Refusals.Add(id, event.Name, nil, nil, err)
 	}
 }

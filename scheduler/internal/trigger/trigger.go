@@ -2,7 +2,9 @@
 package trigger
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/braidflow/braid/definitions/plan"
@@ -47,6 +49,10 @@ type firing struct {
 	event   *protocol.Event
 	data    any
 	turn    *turn.Turn
+	// alias and arrival are those of an event from a stream.
+	alias    string
+	arrival  *refusal.Arrival
+	disabled bool
 }
 
 // time is in the zone of a schedule, so that its date is the one that the schedule's author means.
@@ -66,7 +72,8 @@ func (f *firing) scope() expression.Scope {
 
 // Deliver starts a flow once with an event: through the first trigger that takes it.
 func (t *Triggers) Deliver(d *route.Delivery, data any) error {
-	if d.Version == 0 || t.hasHad(d.Flow, d.Event) {
+	alias := t.Alias(d)
+	if d.Version == 0 || t.isTaken(alias) {
 		return nil
 	}
 	flow, setAside := t.Catalog.Plan(d.Flow, d.Version)
@@ -81,7 +88,11 @@ func (t *Triggers) Deliver(d *route.Delivery, data any) error {
 			if trigger.Stream != d.Stream || !names.EventMatches(pattern, d.Event.Name) {
 				continue
 			}
-			if taken, err := t.fire(&firing{flow, d.Version, trigger, pattern, d.Event, data, t.Turn}); taken || err != nil {
+			f := &firing{
+				flow: flow, version: d.Version, trigger: trigger, pattern: pattern, event: d.Event, data: data, turn: t.Turn,
+				alias: alias, arrival: refusal.ArrivalOf(d.Stream, d.Event), disabled: d.Disabled,
+			}
+			if taken, err := t.fire(f); taken || err != nil {
 				return err
 			}
 		}
@@ -89,11 +100,29 @@ func (t *Triggers) Deliver(d *route.Delivery, data any) error {
 	return nil
 }
 
-func (t *Triggers) hasHad(flow string, event *protocol.Event) bool {
-	if event.ID == "" {
-		return false
+// Listens reports whether a flow has a trigger for the events of a name.
+func Listens(flow *plan.Flow, stream, name string) bool {
+	matches := func(pattern string) bool { return names.EventMatches(pattern, name) }
+	return slices.ContainsFunc(flow.Triggers, func(trigger *plan.Trigger) bool {
+		return trigger.Stream == stream && slices.ContainsFunc(trigger.Events, matches)
+	})
+}
+
+// Alias returns the one under which an event starts a flow only once, if it has an id.
+func (t *Triggers) Alias(d *route.Delivery) string {
+	switch {
+	case d.Event.ID == "":
+		return ""
+	case d.Stream != "" && t.Turn.IDsByStream:
+		return runs.EventAlias(d.Flow, d.Event.ID, d.Stream)
 	}
-	_, taken := t.Runs.Alias(runs.EventAlias(flow, event.ID))
+	return runs.EventAlias(d.Flow, d.Event.ID)
+}
+
+func (t *Triggers) isTaken(alias string) (taken bool) {
+	if alias != "" {
+		_, taken = t.Runs.Alias(alias)
+	}
 	return taken
 }
 
@@ -106,6 +135,9 @@ func (t *Triggers) fire(f *firing) (taken bool, err error) {
 	}
 	if !holds {
 		return false, nil
+	}
+	if f.disabled {
+		return false, errors.New("the flow was disabled")
 	}
 	input, err := expression.JSON(trigger.Input, scope)
 	if err != nil {
@@ -122,10 +154,10 @@ func (t *Triggers) fire(f *firing) (taken bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	alias := runs.EventAlias(f.flow.ID, event.ID)
 	if trigger.Debounce != nil || trigger.All != nil {
 		return true, t.gather(f, &gathered{
-			Name: f.pattern, Data: event.Data, Input: input, Key: businessKey, Alias: alias, Trace: event.Trace, Chain: chained,
+			Name: f.pattern, Data: event.Data, Input: input, Key: businessKey, Alias: f.alias, Trace: event.Trace,
+			Chain: chained, Arrival: f.arrival,
 		})
 	}
 	if trigger.Input == nil {
@@ -133,8 +165,8 @@ func (t *Triggers) fire(f *firing) (taken bool, err error) {
 	}
 	origin := &start.Origin{First: trigger.Start, Event: event, Chain: chained}
 	origin.Start = protocol.Start{Flow: f.flow.ID, Version: f.version, Input: input, Key: businessKey, Trace: event.Trace}
-	if alias != "" {
-		origin.Aliases = []string{alias}
+	if f.alias != "" {
+		origin.Aliases = []string{f.alias}
 	}
 	return true, t.start(origin)
 }
