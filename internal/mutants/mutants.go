@@ -20,7 +20,7 @@ var mutants = []mutant{
 	},
 	{
 		"a repeated event is applied again", core + "trigger/trigger.go",
-		"d.Version == 0 || t.hasHad(d.Flow, d.Event)", "d.Version == 0",
+		"d.Version == 0 || t.isTaken(alias)", "d.Version == 0",
 	},
 	{
 		"a changed page is not written", core + "run/records.go",

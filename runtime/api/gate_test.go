@@ -56,6 +56,7 @@ func TestEveryRouteAdmitsOnlyItsRoles(t *testing.T) {
 			"POST /v1/runs/{id}/pause", "POST /v1/runs/{id}/resume", "POST /v1/runs/{id}/cancel", "POST /v1/runs/{id}/retry", "POST /v1/runs/{id}/migrate",
 			"POST /v1/runs/{id}/nodes/{node}/skip", "POST /v1/runs/{id}/nodes/{node}/rerun", "POST /v1/runs/{id}/nodes/{node}/fire",
 			"POST /v1/runs/{id}/signals/{name}", "POST /v1/runs/{id}/transitions/{name}", "POST /v1/events/{name}", "POST /v1/dead-letters/retry",
+			"POST /v1/refused-events/retry",
 		},
 		"dora":                {"POST /v1/flows", "POST /v1/flows/{flow}/rollback", "PUT /v1/flows/{flow}/draft"},
 		"otto dora":           {"POST /v1/flows/{flow}/runs", "POST /v1/flows/{flow}/disable", "POST /v1/flows/{flow}/enable"},

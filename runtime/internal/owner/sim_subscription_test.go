@@ -82,7 +82,7 @@ func (s *subscription) place(id int) {
 	o := &s.orders[id]
 	var takers []int
 	for _, met := range s.settings {
-		if !met.disabled && slices.Contains(s.versions[met.version-1], o.stream) && (o.wanted || o.garbled) {
+		if slices.Contains(s.versions[met.version-1], o.stream) && (o.wanted && !met.disabled || o.garbled) {
 			takers = append(takers, met.version)
 		}
 	}
@@ -118,7 +118,7 @@ func (s *subscription) check(runs []*wire.Run, refused []wire.Refusal) {
 	}
 	live, reads := s.settings[0], s.ask(protocol.FlowPartition(triggeredFlow), &protocol.Query{Streams: triggeredFlow}).Streams
 	for _, stream := range reads {
-		expect(!live.disabled && slices.Contains(s.versions[live.version-1], stream), "the stream %s is still read under %+v", stream, live)
+		expect(slices.Contains(s.versions[live.version-1], stream), "the stream %s is still read under %+v", stream, live)
 	}
 	for id, o := range s.orders {
 		expect(outcomes[id] == 1 || outcomes[id] == 0 && !o.must, "the order %d was taken %d times: %+v", id, outcomes[id], o)

@@ -73,9 +73,6 @@ func (b *switchboard) busy() bool {
 
 func (b *switchboard) request(next setting, entry func(from map[string]uint64) *protocol.Entry) {
 	p, streams := b.partitionOf(triggeredFlow), slices.Clone(b.versions[next.version-1])
-	if next.disabled {
-		streams = nil
-	}
 	if b.settings[0].version > 0 {
 		streams = append(streams, b.ask(p.number, &protocol.Query{Streams: triggeredFlow}).Streams...)
 	}

@@ -53,6 +53,10 @@ func (rs *Routes) newSpan(change *catalog.Change, from map[string]uint64) (next 
 	next.Disabled = change.Disabled
 	next.Version = change.Version
 	for _, trigger := range change.Live.Triggers {
+		// Disabling needs no stream, and with no place in one, all its past would be refused.
+		if _, placed := from[trigger.Stream]; change.Disabled && !placed {
+			continue
+		}
 		for _, name := range trigger.Events {
 			next.Patterns = append(next.Patterns, pattern{Stream: trigger.Stream, Name: name})
 		}
