@@ -31,16 +31,27 @@ func (s *Server) readBody(c *call, control *http.ResponseController, limit int64
 	if size < 0 {
 		size = limit
 	}
-	waiting, cancel := context.WithTimeout(c, bodyTimeout)
-	defer cancel()
-	if s.largeBytes.Acquire(waiting, size) != nil {
-		return nil, tooManyBodies()
+	if err := s.reserveLarge(c, size); err != nil {
+		return nil, err
 	}
-	c.largeBytes = size
 	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
 	whole := bytes.NewBuffer(slices.Grow(start, max(int(c.request.ContentLength)-len(start), 0)+bytes.MinRead))
 	_, err = whole.ReadFrom(body)
 	return whole.Bytes(), err
+}
+
+// reserveLarge waits for a call's share of maxLargeBytes.
+func (s *Server) reserveLarge(c *call, size int64) error {
+	if size == 0 {
+		return nil // it would queue behind the others
+	}
+	waiting, cancel := context.WithTimeout(c, bodyTimeout)
+	defer cancel()
+	if s.largeBytes.Acquire(waiting, size) != nil {
+		return tooManyBodies()
+	}
+	c.largeBytes = size
+	return nil
 }
 
 // releaseBody gives a call's room to others, once its body has been passed on.

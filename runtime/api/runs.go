@@ -76,11 +76,16 @@ func (s *Server) start(c *call, params *startParams, body start) (*wire.Run, err
 
 // await returns a run once it has ended, or as it is when the wait is over.
 func (s *Server) await(c *call, id string, wait duration) (*wire.Run, error) {
-	s.releaseBody(c)
 	if wait.length > 0 {
+		size := c.largeBytes
+		s.releaseBody(c)
 		ctx, done := s.waiting(c, wait)
 		_, _ = s.client.Wait(ctx, id) // the read below meets any fault that lasts
 		done()
+		// The reply repeats the body.
+		if err := s.reserveLarge(c, size); err != nil {
+			return nil, err
+		}
 	}
 	return s.run(c, id)
 }
