@@ -30,7 +30,7 @@ var (
 	results   = apd.BaseContext.WithPrecision(precision)
 	quotients = apd.BaseContext.WithPrecision(precision + guardDigits)
 
-	errOutOfRange = fmt.Errorf("a number is out of range: arithmetic takes up to %d digits on either side of the point", maxDigits)
+	errOutOfRange = fmt.Errorf("a number is out of range, with over %d digits on one side of its point", maxDigits)
 	errTooPrecise = fmt.Errorf("the result is a whole number of more than %d digits", precision)
 	errByZero     = errors.New("cannot divide by zero")
 )

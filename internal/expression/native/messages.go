@@ -38,16 +38,22 @@ var rewordings = []struct {
 }{
 	{
 		regexp.MustCompile(`^reflect.Value.MapIndex: value of type (.+) is not assignable.*`),
-		"an object's fields are named by strings, not by a value of type $1; use string(…) for a key, or values(…) for a list",
+		"an object's fields are named by strings, not by a value of type $1; use string(…) or values(…)",
 	},
-	{regexp.MustCompile(`^cannot fetch (.*) from null$`), `null has no field or element "$1"; use ?. where a value may be missing`},
+	{
+		regexp.MustCompile(`^cannot fetch (.*) from null$`),
+		`null has no field or element "$1"; use ?. where a value may be missing`,
+	},
 	{regexp.MustCompile(`^cannot fetch (.*) from (.+)$`), `a value of type $2 has no field or element "$1"`},
 	{regexp.MustCompile(`^reflect: Call using (.+) as type (.+)$`), "expected a value of type $2, not $1"},
 	{regexp.MustCompile(`^a value is (.+), not (.+)$`), "expected a value of type $2, not $1"},
 	{regexp.MustCompile(`^invalid operation: int\(null\)$`), "expected a whole number, not null"},
 	{regexp.MustCompile(`^invalid operation: cannot call .*`), "the value has no method of that name"},
 	{regexp.MustCompile(`^reflect.* on zero Value$`), "a value is null where one is needed"},
-	{regexp.MustCompile(`^(reflect|invalid memory address|hash of unhashable).*`), "a value has the wrong type for what is done with it"},
+	{
+		regexp.MustCompile(`^(reflect|invalid memory address|hash of unhashable).*`),
+		"a value has the wrong type for what is done with it",
+	},
 }
 
 func inUsersTerms(message string) string {
