@@ -11,6 +11,7 @@ import (
 	"github.com/braidflow/braid/internal/compiler"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/flowtest"
+	"github.com/braidflow/braid/runtime/wire"
 )
 
 func TestAFlowKeepsItsEditionUntilItIsDeployedAgain(t *testing.T) {
@@ -54,4 +55,18 @@ output: ${concat(nodes.copy, [input.at])}`)
 	}
 	const exact = `[99999999999999.99,0.3,`
 	require.Equal(t, []string{exact + `null]`, exact + `null]`, exact + `"2027-01-03T07:00:00+09:00"]`}, outputsOfADay())
+}
+
+func TestAnEmitNodeStartsAnotherFlow(t *testing.T) {
+	e := deployed(t, `{flow: f, nodes: {tell: {type: emit, ref: "orders.${input.kind}", with: {n: 1}}}}`)
+	_, err := e.Deploy([]byte(`{flow: g, triggers: [{event: "orders.>"}], nodes: {a: {type: set}}, output: "${input.n}"}`))
+	require.NoError(t, err)
+	for kind, want := range map[string]wire.Status{"paid": wire.Completed, "paid.twice": wire.Failed} {
+		run, err := e.Run("f", map[string]string{"kind": kind})
+		require.NoError(t, err)
+		require.Equal(t, want, run.Status, kind)
+	}
+	require.Len(t, e.Runs("g"), 1)
+	_, err = e.Deploy([]byte(`{flow: f, nodes: {tell: {type: emit, ref: "orders.*"}}}`))
+	require.Error(t, err)
 }

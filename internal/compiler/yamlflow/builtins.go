@@ -9,6 +9,7 @@ import (
 
 	"github.com/braidflow/braid/definitions/plan"
 	"github.com/braidflow/braid/internal/calendar"
+	"github.com/braidflow/braid/internal/compiler/escape"
 )
 
 // defaultLookback is how long an event is kept for a wait that has not been reached.
@@ -29,6 +30,20 @@ func (p *parser) readSleep(node *plan.Node, with *yaml.Node, pl place) {
 		p.check(until, err)
 	}
 	node.With = p.value(with, pl)
+}
+
+func (p *parser) readEmit(node *plan.Node, s section, pl place) {
+	node.With = p.value(s.keys["with"], pl)
+	ref := p.required(s, "ref")
+	if ref == nil {
+		return
+	}
+	node.Ref = p.template(ref, pl)
+	if !strings.Contains(ref.Value, "${") {
+		p.eventName(ref, false)
+	} else if node.Ref.Is(plan.Template) {
+		escape.AsSubject(node.Ref)
+	}
 }
 
 func (p *parser) readWait(node *plan.Node, with *yaml.Node, pl place) {

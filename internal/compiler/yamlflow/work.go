@@ -22,17 +22,25 @@ var builtinTasks = []string{"func", "http", "mq"}
 
 var builtinKinds = map[string]plan.Kind{
 	"set": plan.Set, "sleep": plan.Sleep, "wait": plan.Wait,
-	"flow": plan.Child, "human": plan.Human, "decide": plan.Decide,
+	"flow": plan.Child, "human": plan.Human, "decide": plan.Decide, "emit": plan.Emit,
+}
+
+// builtinKind is empty for a type that workers run, as "emit" was in the first edition.
+func (p *parser) builtinKind(name string) plan.Kind {
+	if name == "emit" && p.flow.Edition == plan.FirstEdition {
+		return ""
+	}
+	return builtinKinds[name]
 }
 
 func (p *parser) readWork(node *plan.Node, s section, pl place) {
 	node.Name = p.text(s.keys["name"])
 	node.Description = p.text(s.keys["description"])
 	node.Type = p.id(p.required(s, "type"))
-	node.Kind = cmp.Or(builtinKinds[node.Type], plan.Task)
+	node.Kind = cmp.Or(p.builtinKind(node.Type), plan.Task)
 	// Otherwise it would be a type of the user's own, and wait for ever for its worker.
 	lower := strings.ToLower(node.Type)
-	if lower != node.Type && (builtinKinds[lower] != "" || slices.Contains(builtinTasks, lower)) {
+	if lower != node.Type && (p.builtinKind(lower) != "" || slices.Contains(builtinTasks, lower)) {
 		p.fault(s.keys["type"], "write the type %q in lower case", node.Type)
 	}
 	p.readPolicies(node, s, pl)
@@ -40,7 +48,7 @@ func (p *parser) readWork(node *plan.Node, s section, pl place) {
 	with := s.keys["with"]
 	if node.Kind != plan.Task {
 		p.refuse(s, "is for nodes that wait for a worker", "queue_timeout")
-		if node.Kind != plan.Child {
+		if node.Kind != plan.Child && node.Kind != plan.Emit {
 			p.refuse(s, "means nothing to a "+node.Type+" node", "ref")
 		}
 	}
@@ -56,6 +64,8 @@ func (p *parser) readWork(node *plan.Node, s section, pl place) {
 			}
 		}
 		node.With = p.value(with, pl)
+	case plan.Emit:
+		p.readEmit(node, s, pl)
 	case plan.Sleep:
 		p.readSleep(node, p.required(s, "with"), pl)
 	case plan.Wait:
