@@ -59,14 +59,14 @@ output: ${concat(nodes.copy, [input.at])}`)
 
 func TestAnEmitNodeStartsAnotherFlow(t *testing.T) {
 	e := deployed(t, `{flow: f, nodes: {tell: {type: emit, ref: "orders.${input.kind}", with: {n: 1}}}}`)
-	_, err := e.Deploy([]byte(`{flow: g, triggers: [{event: "orders.>"}], nodes: {a: {type: set}}, output: "${input.n}"}`))
+	_, err := e.Deploy([]byte(`{flow: g, triggers: [{event: "orders.*"}], nodes: {a: {type: set}}, output: "${input.n}"}`))
 	require.NoError(t, err)
-	for kind, want := range map[string]wire.Status{"paid": wire.Completed, "paid.twice": wire.Failed} {
-		run, err := e.Run("f", map[string]string{"kind": kind})
+	// A value stays within its word of the name.
+	for _, kind := range []string{"paid", "paid.twice"} {
+		_, err := e.Run("f", map[string]string{"kind": kind})
 		require.NoError(t, err)
-		require.Equal(t, want, run.Status, kind)
 	}
-	require.Len(t, e.Runs("g"), 1)
+	require.Len(t, e.Runs("g"), 2)
 	_, err = e.Deploy([]byte(`{flow: f, nodes: {tell: {type: emit, ref: "orders.*"}}}`))
 	require.Error(t, err)
 }
