@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/braidflow/braid/executors/internal/call"
-	"github.com/braidflow/braid/internal/secrets"
 )
 
 // dialer checks the address that a name resolved to, just before it connects, so no DNS answer gets round the check.
@@ -47,8 +46,10 @@ func checkAddress(address netip.Addr) error {
 	return nil
 }
 
+type proxyChooser = func(*http.Request) (*url.URL, error)
+
 // guardProxy checks the target of a call that goes through a proxy, since the dialer then sees only the proxy.
-func guardProxy(choose func(*http.Request) (*url.URL, error)) func(*http.Request) (*url.URL, error) {
+func guardProxy(choose proxyChooser) proxyChooser {
 	return func(request *http.Request) (*url.URL, error) {
 		proxy, err := choose(request)
 		if proxy == nil {
@@ -71,42 +72,3 @@ func sameOrigin(a, b *url.URL) bool {
 	}
 	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && port(a) == port(b)
 }
-
-// sameService also allows for the move from http to https on the usual ports.
-func sameService(from, to *url.URL) bool {
-	upgraded := from.Scheme == "http" && to.Scheme == "https" && from.Port() == "" && strings.EqualFold(from.Host, to.Host)
-	return sameOrigin(from, to) || upgraded
-}
-
-// harmless lists the headers that may follow a redirect to another host. Any other might be a credential.
-var harmless = []string{"Accept", "Accept-Language", "User-Agent", "Traceparent", call.HeaderType, call.HeaderKey}
-
-func checkRedirect(next *http.Request, via []*http.Request) error {
-	const maxRedirects = 10
-	if len(via) > maxRedirects {
-		return call.Invalid("more than %d redirects", maxRedirects)
-	}
-	next.Header.Del("Referer")
-	first := via[0]
-	leavesService := func(hop *http.Request) bool { return !sameService(first.URL, hop.URL) }
-	if !slices.ContainsFunc(via, leavesService) && !leavesService(next) {
-		return nil
-	}
-	var body call.Body
-	if next.Body != nil {
-		body, _ = first.Context().Value(bodyKey{}).(call.Body)
-	}
-	takesSecret := holdsSecret(next.URL.String()) || holdsSecret(string(body.Inline()))
-	if takesSecret || first.Header.Get(call.HeaderToken) != "" {
-		return call.Invalid("the redirect to %s was not followed: it would take a secret or the task's token to another host",
-			next.URL.Host)
-	}
-	for name, values := range next.Header {
-		if !slices.Contains(harmless, name) || slices.ContainsFunc(values, holdsSecret) {
-			delete(next.Header, name)
-		}
-	}
-	return nil
-}
-
-func holdsSecret(text string) bool { return secrets.Redact(text) != text }

@@ -60,17 +60,7 @@ func New(config Config) *Executor {
 }
 
 func newClient(secure *tls.Config) *http.Client {
-	return &http.Client{CheckRedirect: checkRedirect, Transport: &http.Transport{
-		Proxy:                  guardProxy(http.ProxyFromEnvironment),
-		DialContext:            dialer.DialContext,
-		TLSClientConfig:        secure.Clone(),
-		ForceAttemptHTTP2:      true,
-		MaxIdleConns:           executors.DefaultSlots,
-		MaxIdleConnsPerHost:    executors.DefaultSlots,
-		IdleConnTimeout:        90 * time.Second,
-		TLSHandshakeTimeout:    10 * time.Second,
-		MaxResponseHeaderBytes: 64 << 10,
-	}}
+	return &http.Client{CheckRedirect: checkRedirect, Transport: newTransport(secure)}
 }
 
 // Close drops the idle connections.
@@ -128,14 +118,15 @@ func (e *Executor) send(request *http.Request, o *options, deadline call.Deadlin
 	}
 	defer response.Body.Close()
 	span.SetAttributes(attribute.Int("http.response.status_code", response.StatusCode))
-	refused := response.StatusCode >= http.StatusBadRequest && !slices.Contains(o.Accept, response.StatusCode)
+	failed := response.StatusCode >= http.StatusBadRequest || leftUndone(response)
+	refused := failed && !slices.Contains(o.Accept, response.StatusCode)
 	if o.Save && !refused {
 		return save(response, deadline)
 	}
 	body, err := readBody(response, e.config.MaxResponse, deadline)
 	switch {
 	case refused:
-		return nil, refusal(response, body, time.Now())
+		return nil, refusal(response, body, outgoingOf(request).attempt, time.Now())
 	case o.Mode == call.Callback:
 		return nil, executors.ErrCallback
 	case err != nil:

@@ -22,7 +22,7 @@ type options struct {
 	call.Options
 	Method string                     `json:"method"`
 	Query  map[string]json.RawMessage `json:"query"`
-	// Accept lists the statuses from 400 up that are an output, and no failure.
+	// Accept lists the statuses that are an output, and neither a failure nor a redirect to follow.
 	Accept []int `json:"accept"`
 	// Save makes a file of the response's body.
 	Save bool `json:"save"`
@@ -32,6 +32,10 @@ type options struct {
 type outgoing struct {
 	*http.Request
 	body call.Body
+	// given is the body as the node has it.
+	given   json.RawMessage
+	accept  []int
+	attempt int
 }
 
 func (e *Executor) newRequest(ctx context.Context, task *executors.Task, o *options) (*outgoing, error) {
@@ -63,9 +67,12 @@ func (e *Executor) newRequest(ctx context.Context, task *executors.Task, o *opti
 	if !call.IsNull(o.Body) || o.Mode == call.Callback {
 		method = http.MethodPost
 	}
-	body := call.FileOrParts(o.Body, headers)
-	if body == nil {
-		body = call.Bytes(encodeBody(o.Body, headers))
+	for name, value := range connection.Headers {
+		headers.Set(name, value)
+	}
+	body, err := encodeBody(o.Body, headers)
+	if err != nil {
+		return nil, err
 	}
 	if length := headers.Get("Content-Length"); length != "" && body.HasFile() && length != fmt.Sprint(body.Size()) {
 		return nil, call.Invalid("the header Content-Length says %.20q, but the body is %d bytes", length, body.Size())
@@ -76,10 +83,8 @@ func (e *Executor) newRequest(ctx context.Context, task *executors.Task, o *opti
 		return nil, call.Invalid("%q is not an HTTP method", o.Method)
 	}
 	headers.Default("User-Agent", "braid")
-	for _, layer := range []map[string]string{headers, connection.Headers} {
-		for name, value := range layer {
-			request.Header.Set(name, value)
-		}
+	for name, value := range headers {
+		request.Header.Set(name, value)
 	}
 	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
 	if connection.Token != "" {
@@ -87,12 +92,12 @@ func (e *Executor) newRequest(ctx context.Context, task *executors.Task, o *opti
 	} else if connection.Username != "" {
 		request.SetBasicAuth(connection.Username, connection.Password)
 	}
-	return &outgoing{request, body}, nil
+	return &outgoing{Request: request, body: body, given: o.Body, accept: o.Accept, attempt: task.Attempt}, nil
 }
 
-// bind returns the request to send. A redirect, or a repeat on a new connection, opens the body again.
+// bind returns the request to send. A redirect opens the body again.
 func (o *outgoing) bind(ctx context.Context, deadline call.Deadline) *http.Request {
-	request := o.WithContext(context.WithValue(ctx, bodyKey{}, o.body))
+	request := o.WithContext(context.WithValue(ctx, outgoingKey{}, o))
 	request.ContentLength = o.body.Size()
 	request.GetBody = func() (io.ReadCloser, error) {
 		switch {
@@ -108,8 +113,13 @@ func (o *outgoing) bind(ctx context.Context, deadline call.Deadline) *http.Reque
 	return request
 }
 
-// bodyKey leads from a request's context to its call.Body.
-type bodyKey struct{}
+type outgoingKey struct{}
+
+// outgoingOf leads from a request, or a redirect of it, to what it was made of.
+func outgoingOf(request *http.Request) *outgoing {
+	origin, _ := request.Context().Value(outgoingKey{}).(*outgoing)
+	return origin
+}
 
 // locate returns the URL to call. With a connection it lies under the base, so that its credentials go nowhere else.
 func locate(base, ref string) (*url.URL, error) {
@@ -155,18 +165,26 @@ func encodeQuery(fields map[string]json.RawMessage) string {
 }
 
 // encodeBody follows the node's Content-Type, and sets one if there is none.
-func encodeBody(body json.RawMessage, headers call.Headers) []byte {
-	if call.IsNull(body) {
-		return nil
+func encodeBody(value json.RawMessage, headers call.Headers) (call.Body, error) {
+	if call.IsNull(value) {
+		return nil, nil
 	}
+	if body := call.FileOrParts(value, headers); body != nil {
+		return body, nil
+	}
+	text := bodyText(value, headers)
+	data, err := call.Encode(value, text, headers)
+	return call.Bytes(data), err
+}
+
+func bodyText(body json.RawMessage, headers call.Headers) []byte {
 	contentType := headers.Get(call.HeaderType)
 	if text, ok := call.String(body); ok && (!call.IsJSON(contentType) || isDocument([]byte(text))) {
 		headers.Default(call.HeaderType, "text/plain; charset=utf-8")
 		return []byte(text)
 	}
 	var fields map[string]json.RawMessage
-	isForm := strings.HasPrefix(strings.ToLower(contentType), "application/x-www-form-urlencoded")
-	if isForm && json.Unmarshal(body, &fields) == nil {
+	if call.MediaOf(contentType).IsForm() && json.Unmarshal(body, &fields) == nil {
 		return []byte(encodeQuery(fields))
 	}
 	headers.Default(call.HeaderType, call.JSONType)

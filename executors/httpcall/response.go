@@ -5,14 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"mime"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/braidflow/braid/executors"
 	"github.com/braidflow/braid/executors/internal/call"
@@ -31,6 +28,9 @@ type Response struct {
 }
 
 func readBody(response *http.Response, limit int, deadline call.Deadline) ([]byte, error) {
+	if err := decompress(response); err != nil {
+		return nil, err
+	}
 	counted := room.Reader(response.Request.Context(), response.Body, deadline)
 	body, err := io.ReadAll(io.LimitReader(counted, int64(limit)+1))
 	switch {
@@ -48,34 +48,27 @@ func newResponse(response *http.Response, body []byte) *Response {
 		output.Headers[name] = strings.Join(values, ", ")
 	}
 	contentType := response.Header.Get(call.HeaderType)
-	switch text := call.TrimMark(toUTF8(body, contentType)); {
+	media := call.MediaOf(contentType)
+	switch text := call.TrimMark(media.Decode(body)); {
 	case len(text) == 0:
 	case !utf8.Valid(text):
 		output.Body, output.Encoding = body, "base64"
 	// Many services send JSON under another type, but text such as 1e3 is not taken for a number.
 	case call.IsJSON(contentType) && json.Valid(text), isDocument(text):
 		output.Body = json.RawMessage(text)
-	default:
+	case media.IsText():
 		output.Body = string(text)
+	default:
+		output.Body = string(body)
 	}
 	return output
 }
 
-func toUTF8(body []byte, contentType string) []byte {
-	_, parameters, _ := mime.ParseMediaType(contentType)
-	if charset, err := htmlindex.Get(parameters["charset"]); err == nil && !strings.EqualFold(parameters["charset"], "utf-8") {
-		if text, err := charset.NewDecoder().Bytes(body); err == nil {
-			return text
-		}
-	}
-	return body
-}
-
-// refusal says, for a status of 400 or more, whether and when to try again.
-func refusal(response *http.Response, body []byte, now time.Time) error {
+// refusal says, for a status that is a failure, whether and when to try again.
+func refusal(response *http.Response, body []byte, attempt int, now time.Time) error {
 	status := response.StatusCode
 	err := errors.New(strings.TrimSpace(strconv.Itoa(status)+" "+http.StatusText(status)) + call.Excerpt(body))
-	if call.Retryable(status) {
+	if call.Retryable(status, attempt) && !leftUndone(response) {
 		return executors.RetryAfter(retryAfter(response.Header, now), err)
 	}
 	return executors.Permanent(err)

@@ -18,6 +18,9 @@ const maxLabel = 255
 
 // save streams a response's body into a file.
 func save(response *http.Response, deadline call.Deadline) (*Response, error) {
+	if err := decompress(response); err != nil {
+		return nil, err
+	}
 	ctx := response.Request.Context()
 	file, err := executors.SaveFile(ctx, fileName(response), fileType(response), deadline.Receiving(response.Body))
 	if err != nil {

@@ -32,8 +32,9 @@ type Message struct {
 	Key     []byte
 	Headers call.Headers
 	Body    []byte
-	// token is that of the task that sends it.
-	token string
+	// token and attempt are those of the task that sends it.
+	token   string
+	attempt int
 }
 
 // A Target is a broker. It is used by many tasks at once.
@@ -55,8 +56,9 @@ type Config struct {
 
 // An Executor sends the messages of mq nodes.
 type Executor struct {
-	config Config
-	link   *link.Link
+	config     Config
+	link       *link.Link
+	namespaces directory
 }
 
 // New returns an Executor whose nodes use Braid's own NATS server unless they name a connection.
@@ -105,7 +107,11 @@ func (e *Executor) compose(ctx context.Context, task *executors.Task, o *options
 		return nil, err
 	}
 	headers.Default(protocol.HeaderChain, task.Chain)
-	message := &Message{To: task.Ref, ID: task.Key, Headers: headers, token: task.Token}
+	to, err := e.destination(ctx, target, task.Ref)
+	if err != nil {
+		return nil, err
+	}
+	message := &Message{To: to, ID: task.Key, Headers: headers, token: task.Token, attempt: task.Attempt}
 	if o.Mode == call.Callback {
 		// Each attempt has its own token, so its message is no duplicate.
 		message.ID += "/" + strconv.Itoa(task.Attempt)
@@ -124,8 +130,9 @@ func (e *Executor) compose(ctx context.Context, task *executors.Task, o *options
 		if o.Verbatim || !call.IsJSON(headers.Get(call.HeaderType)) {
 			message.Body = []byte(call.Text(o.Body))
 		}
+		message.Body, err = call.Encode(o.Body, message.Body, headers)
 	}
-	return message, nil
+	return message, err
 }
 
 func send(ctx context.Context, target Target, mode string, message *Message) (any, error) {

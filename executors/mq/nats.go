@@ -146,7 +146,7 @@ func (s natsServer) Request(ctx context.Context, message *Message) ([]byte, erro
 	if text != "" || code != "" {
 		status, _ := strconv.Atoi(code)
 		failure := fmt.Errorf("the service failed: %s %s%s", code, text, call.Excerpt(reply.Data))
-		return nil, &executors.Failure{Err: failure, Permanent: !call.Retryable(status)}
+		return nil, &executors.Failure{Err: failure, Permanent: !call.Retryable(status, message.attempt)}
 	}
 	return reply.Data, nil
 }

@@ -73,6 +73,13 @@ func Excerpt(answer []byte) string {
 }
 
 // Retryable reports whether a failure with an HTTP status may pass. Only the caller's own faults do not.
-func Retryable(status int) bool {
-	return status/100 != 4 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests
+// A conflict may pass on a later attempt: the service may still be at work on an earlier one, under the same key.
+func Retryable(status, attempt int) bool {
+	switch status {
+	case http.StatusRequestTimeout, http.StatusTooManyRequests:
+		return true
+	case http.StatusConflict:
+		return attempt > 1
+	}
+	return status/100 != 4
 }

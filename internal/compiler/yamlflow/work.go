@@ -137,6 +137,7 @@ func (p *parser) readTask(node *plan.Node, s section, pl place) {
 		}
 		p.escapeBody(node, options)
 		p.checkSave(options)
+		p.checkAccept(options.keys["accept"])
 	}
 	if ref == nil {
 		return
@@ -157,7 +158,7 @@ func (p *parser) readTask(node *plan.Node, s section, pl place) {
 
 var (
 	taskOptions = map[string][]string{
-		"http": {"method", "headers", "query", "body", "mode", "connection", "save"},
+		"http": {"method", "headers", "query", "body", "mode", "connection", "save", "accept"},
 		"mq":   {"body", "headers", "mode", "connection", "key"},
 	}
 	taskModes = map[string][]string{"http": {"request", "callback"}, "mq": {"publish", "request", "callback"}}
@@ -167,6 +168,19 @@ func (p *parser) checkSave(options section) {
 	save, mode := options.keys["save"], options.keys["mode"]
 	if save != nil && isLiteral(save) && p.flag(save) && mode != nil && mode.Value == "callback" {
 		p.fault(save, `"save" does not go with mode: callback, whose output is what the service reports`)
+	}
+}
+
+func (p *parser) checkAccept(accept *yaml.Node) {
+	if accept == nil || !isLiteral(accept) {
+		return
+	}
+	isNoStatus := func(item *yaml.Node) bool {
+		status, _ := scalar(item).(int)
+		return isLiteral(item) && (status < 100 || status > 599)
+	}
+	if accept.Kind != yaml.SequenceNode || slices.ContainsFunc(accept.Content, isNoStatus) {
+		p.fault(accept, `"accept" is a list of HTTP statuses, such as [404]`)
 	}
 }
 

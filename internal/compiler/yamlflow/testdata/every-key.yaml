@@ -35,7 +35,7 @@ nodes:
     join: any
     type: http
     ref: /orders
-    with: {connection: shop, method: PUT, headers: {}, query: {}, body: 1, mode: callback, save: false}
+    with: {connection: shop, method: PUT, headers: {}, query: {}, body: 1, mode: callback, save: false, accept: [404]}
     repeat: {from: first, while: pass < 2, max: 5}
   send: {type: mq, ref: orders, with: {connection: bus, headers: {}, body: 1, key: k, mode: request}}
   child: {type: flow, ref: machine}
