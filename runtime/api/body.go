@@ -51,7 +51,8 @@ func (s *Server) read(c *call, body any) (err error) {
 
 func (s *Server) receive(c *call, limit int64) ([]byte, error) {
 	r := c.request
-	if err := checkEncoding(r.Header); err != nil {
+	unpackedLater := c.signed && isGzip(r.Header)
+	if err := checkEncoding(r.Header); err != nil && !unpackedLater {
 		return nil, err
 	}
 	if r.ContentLength == 0 {

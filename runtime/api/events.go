@@ -26,11 +26,12 @@ type accepted struct {
 
 func (s *Server) publish(c *call, params *eventParams, body payload) (*accepted, error) {
 	header := c.request.Header
-	if s.gate.needsSignature(c.request) {
-		delivery, err := s.gate.webhooks[params.Name].verify(header, body)
+	if c.signed {
+		delivery, content, err := s.accept(c, s.gate.webhooks[params.Name], body)
 		if err != nil {
 			return nil, err
 		}
+		body = content
 		if delivery != "" {
 			c.Context = client.WithIdempotencyKey(c.Context, delivery)
 		}

@@ -123,5 +123,5 @@ func (g *gate) crossSite(r *http.Request) bool {
 // needsSignature reports whether an event is a webhook's, and its sender does not offer a token in place of a signature.
 func (g *gate) needsSignature(r *http.Request) bool {
 	hook := g.webhooks[r.PathValue("name")]
-	return hook != nil && (len(g.tokens) == 0 || r.Header.Get("Authorization") == "" || r.Header.Get(hook.header()) != "")
+	return hook != nil && (len(g.tokens) == 0 || r.Header.Get("Authorization") == "" || r.Header.Get(hook.header(r.Header)) != "")
 }

@@ -34,6 +34,8 @@ type call struct {
 	// token is nil if the caller showed none.
 	token  *Token
 	status int
+	// signed is set if the body's signature is to stand in for a token.
+	signed bool
 	// These are the call's shares of maxSmallBytes and maxLargeBytes.
 	smallBytes, largeBytes int64
 }
@@ -115,6 +117,7 @@ func (s *Server) enter(who audience) func(huma.Context, func(huma.Context)) {
 			return
 		}
 		c := &call{Context: r.Context(), request: r, writer: w, token: token}
+		c.signed = who.proof == signature && s.gate.needsSignature(r)
 		defer func() {
 			s.requests.Release(1)
 			s.releaseBody(c)

@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -34,26 +35,45 @@ type Webhook struct {
 
 // A scheme is one way to sign a request.
 type scheme struct {
-	header, idHeader string
+	// headers are those that may hold the signature. The first is the usual one.
+	headers []string
 	// timed schemes sign the time, so that a recorded request soon expires.
 	timed bool
-	// parse returns what is signed ahead of the body, the time, and the signatures on offer.
-	parse func(value string, header http.Header) (prefix, seconds string, signatures []string)
+	// parse reads a request whose signature is in the named header.
+	parse func(header http.Header, name string) claim
+}
+
+// A claim is what a request says of its signing.
+type claim struct {
+	// prefix is signed ahead of the body.
+	prefix      string
+	seconds, id string
+	signatures  []string
 }
 
 var schemes = map[string]scheme{
-	"body": {"X-Hub-Signature-256", "X-GitHub-Delivery", false, func(value string, _ http.Header) (string, string, []string) {
-		return "", "", []string{strings.TrimPrefix(value, "sha256=")}
-	}},
-	"stripe": {"Stripe-Signature", "", true, func(value string, _ http.Header) (string, string, []string) {
-		parts := strings.Split(value, ",")
-		seconds := cmp.Or(labelled(parts, "t=")...)
-		return seconds + ".", seconds, labelled(parts, "v1=")
-	}},
-	"standard": {"Webhook-Signature", "Webhook-Id", true, func(value string, header http.Header) (string, string, []string) {
-		seconds := header.Get("Webhook-Timestamp")
-		return header.Get("Webhook-Id") + "." + seconds + ".", seconds, labelled(strings.Fields(value), "v1,")
-	}},
+	"body":     {[]string{"X-Hub-Signature-256"}, false, parseBody},
+	"stripe":   {[]string{"Stripe-Signature"}, true, parseStripe},
+	"standard": {[]string{"Webhook-Signature", "Svix-Signature"}, true, parseStandard},
+}
+
+func parseBody(header http.Header, name string) claim {
+	return claim{id: header.Get("X-GitHub-Delivery"), signatures: []string{strings.TrimPrefix(header.Get(name), "sha256=")}}
+}
+
+func parseStripe(header http.Header, name string) claim {
+	parts := strings.Split(header.Get(name), ",")
+	seconds := cmp.Or(labelled(parts, "t=")...)
+	return claim{prefix: seconds + ".", seconds: seconds, signatures: labelled(parts, "v1=")}
+}
+
+// parseStandard also takes the headers that a sender names after itself: Svix-Id goes with Svix-Signature.
+func parseStandard(header http.Header, name string) claim {
+	sender := strings.TrimSuffix(strings.ToLower(name), "signature")
+	id := cmp.Or(header.Get("Webhook-Id"), header.Get(sender+"id"))
+	seconds := cmp.Or(header.Get("Webhook-Timestamp"), header.Get(sender+"timestamp"))
+	signatures := labelled(strings.Fields(header.Get(name)), "v1,")
+	return claim{prefix: id + "." + seconds + ".", seconds: seconds, id: id, signatures: signatures}
 }
 
 func labelled(parts []string, label string) (values []string) {
@@ -83,27 +103,38 @@ func (w *Webhook) prepare() (err error) {
 	return nil
 }
 
-func (w *Webhook) header() string { return cmp.Or(w.Header, schemes[w.Scheme].header) }
+// header names the one that holds a request's signature, or should.
+func (w *Webhook) header(given http.Header) string {
+	names := schemes[w.Scheme].headers
+	found := slices.IndexFunc(names, func(name string) bool { return given.Get(name) != "" })
+	return cmp.Or(w.Header, names[max(found, 0)])
+}
 
 // verify checks a request's signature, and returns the id of the delivery if it has one.
-func (w *Webhook) verify(header http.Header, body []byte) (id string, err error) {
+func (w *Webhook) verify(header http.Header, body io.Reader) (id string, err error) {
 	scheme := schemes[w.Scheme]
-	value := header.Get(w.header())
-	if value == "" {
-		return "", refuse(http.StatusUnauthorized, "this event must be signed in the header %s", w.header())
+	name := w.header(header)
+	if header.Get(name) == "" {
+		return "", refuse(http.StatusUnauthorized, "this event must be signed in the header %s", name)
 	}
-	prefix, seconds, signatures := scheme.parse(value, header)
+	claimed := scheme.parse(header, name)
 	mac := hmac.New(sha256.New, w.key)
-	mac.Write([]byte(prefix))
-	mac.Write(body)
-	sum := mac.Sum(nil)
-	if !slices.ContainsFunc(signatures, func(signature string) bool { return hmac.Equal(decodeSignature(signature), sum) }) {
-		return "", refuse(http.StatusUnauthorized, "the signature in %s does not match the body", w.header())
+	mac.Write([]byte(claimed.prefix))
+	if _, err := io.Copy(mac, body); err != nil {
+		return "", err
 	}
-	if at, _ := strconv.ParseInt(seconds, 10, 64); scheme.timed && time.Since(time.Unix(at, 0)).Abs() > maxSkew {
+	sum := mac.Sum(nil)
+	matches := func(signature string) bool { return hmac.Equal(decodeSignature(signature), sum) }
+	if !slices.ContainsFunc(claimed.signatures, matches) {
+		return "", refuse(http.StatusUnauthorized, "the signature in %s does not match the body", name)
+	}
+	if at, _ := strconv.ParseInt(claimed.seconds, 10, 64); scheme.timed && time.Since(time.Unix(at, 0)).Abs() > maxSkew {
 		return "", refuse(http.StatusUnauthorized, "the signed time is more than %v from now", maxSkew)
 	}
-	id = header.Get(cmp.Or(w.IDHeader, scheme.idHeader))
+	id = claimed.id
+	if w.IDHeader != "" {
+		id = header.Get(w.IDHeader)
+	}
 	if len(id) > maxIdempotencyKey {
 		return "", invalid("the id of the delivery is longer than %d bytes", maxIdempotencyKey)
 	}
