@@ -11,7 +11,6 @@ import (
 	"github.com/braidflow/braid/internal/compiler"
 	"github.com/braidflow/braid/internal/protocol"
 	"github.com/braidflow/braid/runtime/flowtest"
-	"github.com/braidflow/braid/runtime/wire"
 )
 
 func TestAFlowKeepsItsEditionUntilItIsDeployedAgain(t *testing.T) {

@@ -23,13 +23,15 @@ type Env struct {
 	state *state.State
 	turn  *turn.Turn
 	kinds Kinds
+	// spare is a list of intents that no run is using.
+	spare []intent.Intent
 	// damaged is told of a record that a run cannot read.
 	damaged func(run string, damage *state.Damage)
 }
 
 // NewEnv returns an Env whose runs have these kinds of node, besides tasks and those of their form.
 func NewEnv(records *state.State, current *turn.Turn, kinds Kinds, damaged func(string, *state.Damage)) *Env {
-	return &Env{records, current, kinds, damaged}
+	return &Env{state: records, turn: current, kinds: kinds, damaged: damaged}
 }
 
 // A Run is a stored run, with what is known about it while a batch uses it.
@@ -87,8 +89,7 @@ func (r *Run) Now() int64 { return r.env.turn.Now }
 // Ask leaves an intent for the partition.
 func (r *Run) Ask(wanted intent.Intent) {
 	if r.intents == nil {
-		const usual = 8
-		r.intents = make([]intent.Intent, 0, usual)
+		r.intents, r.env.spare = r.env.spare, nil
 	}
 	r.intents = append(r.intents, wanted)
 }
@@ -96,7 +97,11 @@ func (r *Run) Ask(wanted intent.Intent) {
 // NextIntent hands over the oldest intent, or nil.
 func (r *Run) NextIntent() intent.Intent {
 	if r.taken == len(r.intents) {
-		r.intents, r.taken = r.intents[:0], 0
+		if r.intents != nil {
+			clear(r.intents)
+			r.env.spare = r.intents[:0]
+		}
+		r.intents, r.taken = nil, 0
 		return nil
 	}
 	r.taken++
