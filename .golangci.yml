@@ -44,13 +44,14 @@ linters:
           deny:
             - {pkg: github.com/braidflow/braid/scheduler/internal/, desc: "storage is the lowest layer"}
         services:
-          files: ["**/scheduler/internal/ids/**", "**/scheduler/internal/mailbox/**", "**/scheduler/internal/memo/**", "**/scheduler/internal/outbox/**", "**/scheduler/internal/stats/**", "**/scheduler/internal/timer/**", "!$test"]
+          files: ["**/scheduler/internal/chain/**", "**/scheduler/internal/ids/**", "**/scheduler/internal/mailbox/**", "**/scheduler/internal/memo/**", "**/scheduler/internal/outbox/**", "**/scheduler/internal/stats/**", "**/scheduler/internal/timer/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/braidflow/braid/scheduler/internal/key$
             - github.com/braidflow/braid/scheduler/internal/record$
             - github.com/braidflow/braid/scheduler/internal/state$
             - github.com/braidflow/braid/scheduler/internal/turn$
+            - github.com/braidflow/braid/scheduler/internal/memo$
             - github.com/braidflow/braid/scheduler/internal/outbox$
             - github.com/braidflow/braid/scheduler/internal/timer$
           deny:
@@ -94,10 +95,11 @@ linters:
             - {pkg: github.com/braidflow/braid/scheduler/internal/start, desc: "the tables are below what runs share"}
             - {pkg: github.com/braidflow/braid/scheduler/internal/exchange, desc: "the tables are below what runs share"}
             - {pkg: github.com/braidflow/braid/scheduler/internal/migration, desc: "the tables are below what runs share"}
+            - {pkg: github.com/braidflow/braid/scheduler/internal/tree, desc: "the tables are below what runs share"}
             - {pkg: github.com/braidflow/braid/scheduler/internal/trigger, desc: "the tables are below what runs share"}
             - {pkg: github.com/braidflow/braid/scheduler/internal/view, desc: "the tables are below what runs share"}
         shared:
-          files: ["**/scheduler/internal/correlate/**", "**/scheduler/internal/limit/**", "**/scheduler/internal/queue/**", "**/scheduler/internal/refusal/**", "**/scheduler/internal/route/**", "**/scheduler/internal/start/**", "!$test"]
+          files: ["**/scheduler/internal/correlate/**", "**/scheduler/internal/limit/**", "**/scheduler/internal/queue/**", "**/scheduler/internal/refusal/**", "**/scheduler/internal/route/**", "**/scheduler/internal/start/**", "**/scheduler/internal/tree/**", "!$test"]
           deny:
             - {pkg: github.com/braidflow/braid/scheduler/internal/exchange, desc: "requests are above what runs share"}
             - {pkg: github.com/braidflow/braid/scheduler/internal/migration, desc: "requests are above what runs share"}

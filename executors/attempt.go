@@ -156,7 +156,8 @@ func (w *Worker) finish(a *attempt, result *wire.Report) {
 			a.memory.Result.Release()
 			return
 		}
-		a.memory.Result.Set(len(result.Output))
+		const uncounted = 256 // slots bound these
+		a.memory.Result.Set(max(len(result.Output)-uncounted, 0))
 		part := &w.partitions[a.partition]
 		part.reports = append(part.reports, report{Report: *result, memory: &a.memory.Result})
 	})

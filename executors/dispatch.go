@@ -99,7 +99,7 @@ func (w *Worker) dispatch(ctx, tasks context.Context) {
 		l := &part.lanes[free]
 		*l = lane{number: l.number + 1, sent: time.Now(), reserved: reserved}
 		entry := &protocol.Entry{ID: fmt.Sprintf("%s/%d", w.id, free), N: l.number, Exchange: w.compose(part, l)}
-		go w.exchange(ctx, tasks, n, l, entry)
+		w.exchanges.Go(func() { w.exchange(ctx, tasks, n, l, entry) })
 	}
 }
 

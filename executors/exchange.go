@@ -3,6 +3,7 @@ package executors
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -34,7 +35,7 @@ func (w *Worker) exchange(ctx, tasks context.Context, n int, l *lane, entry *pro
 		l.sent = time.Time{}
 	})
 	for _, a := range admitted {
-		go w.run(a)
+		w.start(a)
 	}
 }
 
@@ -68,9 +69,14 @@ func (w *Worker) admit(ctx context.Context, n int, reserved reservation, answer 
 	// One allocation holds all the attempts of an exchange.
 	attempts := make([]attempt, len(answer.Tasks))
 	admitted := make([]*attempt, 0, len(answer.Tasks))
+	// Large tasks are copied apart, or one slow one would keep the parameters of all in memory.
+	const light = 256
+	heavy := slices.ContainsFunc(answer.Tasks, func(task wire.Task) bool { return len(task.With) > light })
 	for i := range answer.Tasks {
-		// A copy, or one slow task would keep the parameters of all in memory.
-		task := new(answer.Tasks[i])
+		task := &answer.Tasks[i]
+		if heavy {
+			task = new(*task)
+		}
 		if held := w.running[task.Token]; held != nil && held.ctx.Err() == nil {
 			held.granted = now
 			held.renewed = now

@@ -60,6 +60,9 @@ type Worker struct {
 	pools              []*pool
 	wake               chan struct{}
 	results, transfers *room.Room
+	// runners reaches those that have no task.
+	runners   chan *attempt
+	exchanges sync.WaitGroup
 
 	mutex      sync.Mutex
 	partitions [protocol.Partitions]partition
@@ -84,6 +87,7 @@ func New(l *link.Link, config Config) *Worker {
 		wake:         make(chan struct{}, 1),
 		results:      room.New(resultBytes),
 		transfers:    room.New(transferBytes),
+		runners:      make(chan *attempt),
 		running:      map[string]*attempt{},
 		revokedEarly: map[string]time.Time{},
 	}
@@ -120,10 +124,11 @@ func (w *Worker) Run(ctx context.Context) error {
 
 func (w *Worker) loop(ctx context.Context) error {
 	// Tasks and their reports outlive ctx.
-	tasks, abandon := context.WithCancelCause(files.NewContext(context.WithoutCancel(ctx), files.New(w.link)))
+	tasks := files.NewContext(context.WithoutCancel(ctx), files.New(w.link))
 	exchanges, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer w.stopRunners()
 	defer hangUp()
-	defer abandon(errShutdown)
+	defer w.abandon()
 
 	chores := time.NewTicker(min(time.Second, w.config.Lease/4))
 	defer chores.Stop()
@@ -150,7 +155,7 @@ func (w *Worker) loop(ctx context.Context) error {
 			w.update(func() { w.draining = true })
 		case <-overdue:
 			giveUp = time.After(reportTime)
-			abandon(errShutdown)
+			w.abandon()
 		case <-giveUp:
 			return errUnfinished
 		}
@@ -184,4 +189,14 @@ func (w *Worker) announce(member wire.Member) {
 	if w.link.Conn.IsConnected() {
 		_ = w.link.Announce(&member) // it is repeated every second
 	}
+}
+
+// abandon cancels the tasks that are running, and admits no more.
+func (w *Worker) abandon() {
+	w.update(func() {
+		w.draining = true
+		for _, a := range w.running {
+			a.cancel(errShutdown)
+		}
+	})
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/memo"
 	"github.com/braidflow/braid/scheduler/internal/outbox"
 	"github.com/braidflow/braid/scheduler/internal/queue"
+	"github.com/braidflow/braid/scheduler/internal/record"
 	"github.com/braidflow/braid/scheduler/internal/refusal"
 	"github.com/braidflow/braid/scheduler/internal/route"
 	"github.com/braidflow/braid/scheduler/internal/runs"
@@ -106,7 +107,7 @@ func (c *Core) load() (err error) {
 		return err
 	}
 	c.turn = &turn.Turn{Now: c.head.Get().Now, Settings: protocol.Settings{MaxValue: firstMaxValue}}
-	if stored := c.head.Get().Settings; len(stored) > 0 {
+	if stored := state.Load[record.Blob](c.state, settingsKey).Data; len(stored) > 0 {
 		if err := protocol.Unmarshal(stored, &c.turn.Settings); err != nil {
 			return fmt.Errorf("the stored settings are damaged: %w", err)
 		}
@@ -164,7 +165,7 @@ func (c *Core) own(own *protocol.Own) {
 	maxValue := cmp.Or(max(own.MaxValue, 0), c.turn.MaxValue)
 	c.turn.Settings = own.Settings
 	c.turn.MaxValue = maxValue
-	stored.Settings = protocol.MustMarshal(c.turn.Settings)
+	c.state.Put(settingsKey, &record.Blob{Data: protocol.MustMarshal(c.turn.Settings)})
 	c.ids.Seed(own.Seed)
 	c.routes.NewEpoch()
 }

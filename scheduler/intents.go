@@ -30,13 +30,13 @@ func (c *Core) carryOut(r *run.Run, wanted intent.Intent) {
 	case intent.SetTimer:
 		c.timers.Move(&it.From, it.To, it.Kind, run.TimerSubject(r, it))
 
-	case intent.Enqueue:
+	case *intent.Enqueue:
 		c.queues.Add(r, r.Edit(it.Step), it.Queue)
-	case intent.Dequeue:
+	case *intent.Dequeue:
 		c.queues.Remove(it.Queue)
 	case intent.Revoke:
 		c.revoke(r, it)
-	case intent.Measure:
+	case *intent.Measure:
 		c.stats.Add(it.Sample)
 
 	case intent.ReadCache:

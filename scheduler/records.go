@@ -9,6 +9,7 @@ type head struct {
 	Now   int64 `msg:"now"`
 	// Resumed is the end of the latest outage, from which every lease gets a new period.
 	Resumed int64 `msg:"resumed"`
-	// Settings are the latest owner's, in JSON.
-	Settings []byte `msg:"settings"`
 }
+
+// settingsKey has the latest owner's settings, in JSON.
+const settingsKey = "settings"

@@ -2,14 +2,16 @@
 
 package scheduler
 
-import "github.com/tinylib/msgp/msgp"
+import (
+	"github.com/tinylib/msgp/msgp"
+)
 
 // MarshalMsg implements msgp.Marshaler
-func (z *head) MarshalMsg(b []byte) (o []byte, err error) {
+func (z head) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// map header, size 4
+	// map header, size 3
 	// string "rules"
-	o = append(o, 0x84, 0xa5, 0x72, 0x75, 0x6c, 0x65, 0x73)
+	o = append(o, 0x83, 0xa5, 0x72, 0x75, 0x6c, 0x65, 0x73)
 	o = msgp.AppendInt(o, z.Rules)
 	// string "now"
 	o = append(o, 0xa3, 0x6e, 0x6f, 0x77)
@@ -17,9 +19,6 @@ func (z *head) MarshalMsg(b []byte) (o []byte, err error) {
 	// string "resumed"
 	o = append(o, 0xa7, 0x72, 0x65, 0x73, 0x75, 0x6d, 0x65, 0x64)
 	o = msgp.AppendInt64(o, z.Resumed)
-	// string "settings"
-	o = append(o, 0xa8, 0x73, 0x65, 0x74, 0x74, 0x69, 0x6e, 0x67, 0x73)
-	o = msgp.AppendBytes(o, z.Settings)
 	return
 }
 
@@ -59,12 +58,6 @@ func (z *head) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Resumed")
 				return
 			}
-		case "settings":
-			z.Settings, bts, err = msgp.ReadBytesBytes(bts, z.Settings)
-			if err != nil {
-				err = msgp.WrapError(err, "Settings")
-				return
-			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -78,7 +71,7 @@ func (z *head) UnmarshalMsg(bts []byte) (o []byte, err error) {
 }
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z *head) Msgsize() (s int) {
-	s = 1 + 6 + msgp.IntSize + 4 + msgp.Int64Size + 8 + msgp.Int64Size + 9 + msgp.BytesPrefixSize + len(z.Settings)
+func (z head) Msgsize() (s int) {
+	s = 1 + 6 + msgp.IntSize + 4 + msgp.Int64Size + 8 + msgp.Int64Size
 	return
 }

@@ -39,7 +39,7 @@ type (
 	}
 )
 
-// What concerns tasks.
+// What concerns tasks. All but Revoke are asked for by pointer, which holds until the batch ends.
 type (
 	// Enqueue puts a step into a queue. The answer is Enqueued.
 	Enqueue struct {

@@ -73,7 +73,7 @@ func (qs *Queues) promote(q typed) {
 }
 
 func (qs *Queues) push(l *lane, place record.Place) {
-	tail := state.EditKnown[row](qs.state, rowKey(l.Tail))
+	tail := state.EditKnown[row](qs.state, qs.tailKeys.key(l.Tail, rowKey))
 	if len(tail.Places) == placesPerRow {
 		l.Tail = qs.newRow()
 		tail.Next = l.Tail
@@ -104,7 +104,7 @@ func (qs *Queues) next(q typed) (*run.Run, *run.Step) {
 // pop takes the first step of a lane. If there is none, the lane is left without rows.
 func (qs *Queues) pop(l *lane, readAhead int) (*run.Run, *run.Step) {
 	for l.Head != 0 {
-		places := state.Known[row](qs.state, rowKey(l.Head)).Places
+		places := state.Known[row](qs.state, qs.headKeys.key(l.Head, rowKey)).Places
 		for l.Offset < len(places) {
 			place := places[l.Offset]
 			if !qs.state.Cached(place.Run) {

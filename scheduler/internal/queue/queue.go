@@ -24,6 +24,9 @@ type Queues struct {
 	directory state.Pinned[directory, *directory]
 	// grown are the queues that the batch has added to.
 	grown []typed
+	// Most tasks have the same keys as the one before.
+	familyKeys         recent[string]
+	headKeys, tailKeys recent[uint64]
 }
 
 // typed is a queue with the type that it belongs to.
@@ -38,6 +41,23 @@ func New(s *state.State, source *ids.IDs, table *runs.Table) *Queues {
 }
 
 func familyKey(taskType string) string { return "T/" + taskType }
+
+// recent holds the key that was built last.
+type recent[T comparable] struct {
+	of    T
+	built string
+}
+
+func (r *recent[T]) key(of T, build func(T) string) string {
+	if r.built == "" || r.of != of {
+		*r = recent[T]{of, build(of)}
+	}
+	return r.built
+}
+
+func (qs *Queues) editFamily(taskType string) *family {
+	return state.Edit[family](qs.state, qs.familyKeys.key(taskType, familyKey))
+}
 
 func (f *family) find(wanted intent.Queue) *queue {
 	for _, q := range f.Queues {
@@ -64,7 +84,7 @@ func (qs *Queues) Add(r *run.Run, s *run.Step, wanted intent.Queue) {
 
 // open finds a queue, or makes it with a lane for a flow.
 func (qs *Queues) open(wanted intent.Queue, flow string) *queue {
-	all := state.Edit[family](qs.state, familyKey(wanted.Type))
+	all := qs.editFamily(wanted.Type)
 	if len(all.Queues) == 0 {
 		listed := qs.directory.Edit()
 		listed.Types = append(listed.Types, wanted.Type)
@@ -84,7 +104,7 @@ func (qs *Queues) open(wanted intent.Queue, flow string) *queue {
 
 // Remove only counts: the step's place stays in its row, and is passed over when its turn comes.
 func (qs *Queues) Remove(from intent.Queue) {
-	q := state.Edit[family](qs.state, familyKey(from.Type)).find(from)
+	q := qs.editFamily(from.Type).find(from)
 	q.Depth--
 	if q.Depth == 0 {
 		qs.drop(typed{q, from.Type})
@@ -94,7 +114,7 @@ func (qs *Queues) Remove(from intent.Queue) {
 func (qs *Queues) drop(q typed) {
 	q.Depth = 0
 	qs.dropLanes(q)
-	all := state.Edit[family](qs.state, familyKey(q.taskType))
+	all := qs.editFamily(q.taskType)
 	all.Queues = slices.DeleteFunc(all.Queues, func(other *queue) bool { return other == q.queue })
 	if len(all.Queues) == 0 {
 		qs.state.Clear(familyKey(q.taskType))

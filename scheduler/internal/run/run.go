@@ -25,6 +25,10 @@ type Env struct {
 	kinds Kinds
 	// spare is a list of intents that no run is using.
 	spare []intent.Intent
+	// Every task leaves these intents, so their memory is used again.
+	enqueues slab[intent.Enqueue]
+	dequeues slab[intent.Dequeue]
+	measures slab[intent.Measure]
 	// damaged is told of a record that a run cannot read.
 	damaged func(run string, damage *state.Damage)
 }
@@ -32,6 +36,20 @@ type Env struct {
 // NewEnv returns an Env whose runs have these kinds of node, besides tasks and those of their form.
 func NewEnv(records *state.State, current *turn.Turn, kinds Kinds, damaged func(string, *state.Damage)) *Env {
 	return &Env{state: records, turn: current, kinds: kinds, damaged: damaged}
+}
+
+// EndBatch is called once all intents have been carried out.
+func (e *Env) EndBatch() {
+	e.enqueues = e.enqueues[:0]
+	e.dequeues = e.dequeues[:0]
+	e.measures = e.measures[:0]
+}
+
+type slab[T any] []T
+
+func (s *slab[T]) hold(value T) *T {
+	*s = append(*s, value)
+	return &(*s)[len(*s)-1]
 }
 
 // A Run is a stored run, with what is known about it while a batch uses it.

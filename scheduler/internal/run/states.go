@@ -20,7 +20,7 @@ func (r *Run) SetState(s *Step, next record.State) {
 	was := s.State
 	switch {
 	case was == record.Queued:
-		r.Ask(intent.Dequeue{Queue: r.queue(s)})
+		r.Ask(r.env.dequeues.hold(intent.Dequeue{Queue: r.queue(s)}))
 		s.Queue = ""
 	case was == record.Leased:
 		s.Renewed, s.Period = 0, 0

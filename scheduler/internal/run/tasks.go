@@ -64,7 +64,7 @@ func (r *Run) enqueue(s *Step, node *plan.Node, with any) {
 	r.SetState(s, record.Queued)
 	r.timeOutAfter(s, r.Now(), node.QueueTimeout)
 	s.Queue = queueName(node.Type, s.Ref, with)
-	r.Ask(intent.Enqueue{Step: s.Index, Queue: r.queue(s)})
+	r.Ask(r.env.enqueues.hold(intent.Enqueue{Step: s.Index, Queue: r.queue(s)}))
 }
 
 // QueueAgain asks for new places for the queued steps, whose queues were lost.
@@ -72,7 +72,7 @@ func (r *Run) QueueAgain() {
 	queued := slices.DeleteFunc(r.AllLive(), func(s *Step) bool { return s.State != record.Queued })
 	slices.SortFunc(queued, func(a, b *Step) int { return cmp.Compare(a.Index, b.Index) })
 	for _, s := range queued {
-		r.Ask(intent.Enqueue{Step: s.Index, Queue: r.queue(s)})
+		r.Ask(r.env.enqueues.hold(intent.Enqueue{Step: s.Index, Queue: r.queue(s)}))
 	}
 }
 
@@ -223,5 +223,5 @@ func (r *Run) measure(s *Step, outcome string) {
 	if s.Attempt == 1 {
 		sample.Waited = record.Duration(s.Started - s.Queued)
 	}
-	r.Ask(intent.Measure{Sample: sample})
+	r.Ask(r.env.measures.hold(intent.Measure{Sample: sample}))
 }

@@ -158,6 +158,7 @@ func (t *Table) EndBatch() {
 	for _, r := range t.bound {
 		r.Unbind()
 	}
+	t.env.EndBatch()
 	clear(t.bound)
 	t.bound = t.bound[:0]
 	t.lastStored = t.counters.Get().Last

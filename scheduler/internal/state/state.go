@@ -94,6 +94,8 @@ type State struct {
 	index   btree.Map[string, bool]
 	// scanned has what the store's index has answered since the last batch, by ranges without a limit.
 	scanned map[Range]scanned
+	// latest was looked up last in this batch, and is the likeliest to be next.
+	latest *cached
 	// batch counts the flushes, and fetched the bytes that were read since the last.
 	batch   uint64
 	fetched int
@@ -109,13 +111,20 @@ func New(reader Reader, budget int) *State {
 }
 
 func (s *State) lookUp(key string) *cached {
+	if s.latest != nil && s.latest.key == key {
+		return s.latest
+	}
 	found := s.hot[key]
 	if found == nil {
-		if found = s.cold[key]; found != nil {
-			delete(s.cold, key)
-			s.hot[key], s.weight = found, s.weight+found.weight
+		found = s.cold[key]
+		if found == nil {
+			return nil
 		}
+		delete(s.cold, key)
+		s.hot[key] = found
+		s.weight += found.weight
 	}
+	s.latest = found
 	return found
 }
 
@@ -259,6 +268,7 @@ func (s *State) Flush() (changes Changes) {
 	s.dirty = s.dirty[:0]
 	s.flushIndex(&changes)
 	s.batch++
+	s.latest = nil
 	s.fetched = 0
 	s.evict()
 	return changes
