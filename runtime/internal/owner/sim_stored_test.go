@@ -15,7 +15,7 @@ import (
 	"github.com/braidflow/braid/scheduler"
 )
 
-var lasting = strings.Fields("partition ids runs queues outbox mailbox branches routing routes F/ S/ P/ L/ Z/ N/ M/")
+var lasting = strings.Fields("partition settings ids runs queues outbox mailbox branches routing routes F/ S/ P/ L/ Z/ N/ M/")
 
 // checkReusedID gives one id to two requests. The second must not pass for a repeat of the first.
 func (w *world) checkReusedID() {
