@@ -92,8 +92,8 @@ func PinPartition(key string) int { return FlowPartition(key) }
 // Exchanged answers an Exchange.
 type Exchanged struct {
 	Tasks []wire.Task `json:"tasks,omitempty"`
-	// Queues has the queue of each of Tasks, if a claim had SlotBytes. It is empty for a task that is given again.
-	Queues []string `json:"queues,omitempty"`
+	// Queues has, by their index, the queues of the Tasks whose ref is not their queue, if a claim had SlotBytes.
+	Queues map[int]string `json:"queues,omitempty"`
 	// Refused maps the tokens that were not accepted to the reason.
 	Refused map[string]*wire.Error `json:"refused,omitempty"`
 	// Backlog has, for each claimed type with tasks left, the highest priority among them.
@@ -104,12 +104,19 @@ type Exchanged struct {
 	Pins []Pin `json:"pins,omitempty"`
 }
 
-// Queue returns the queue of the task at an index, or "" if the answer does not say.
-func (e *Exchanged) Queue(index int) string {
-	if index >= len(e.Queues) {
-		return ""
+// Queue returns the queue of the task at an index.
+func (e *Exchanged) Queue(index int) string { return cmp.Or(e.Queues[index], e.Tasks[index].Ref) }
+
+// NameQueue says which queue the last task came from.
+func (e *Exchanged) NameQueue(queue string) {
+	last := len(e.Tasks) - 1
+	if queue == e.Tasks[last].Ref {
+		return
 	}
-	return e.Queues[index]
+	if e.Queues == nil {
+		e.Queues = map[int]string{}
+	}
+	e.Queues[last] = queue
 }
 
 // A ReadyTask announces a task that waits for a claim.

@@ -84,7 +84,7 @@ func (g *grant) again(attempts []record.Place) {
 		if stands && !s.Has(record.Migrated) {
 			g.runs.Change(r, func() {
 				r.Renew(r.Edit(s.Index))
-				g.add(r, s, "")
+				g.add(r, s, protocol.NoRef)
 			})
 		}
 	}
@@ -98,7 +98,7 @@ func (g *grant) add(r *run.Run, s *run.Step, queue string) *wire.Task {
 	g.attempts = append(g.attempts, attempt)
 	g.bytes += len(task.With)
 	if g.namesQueues {
-		g.answer.Queues = append(g.answer.Queues, queue)
+		g.answer.NameQueue(queue)
 	}
 	return &g.answer.Tasks[len(g.answer.Tasks)-1]
 }

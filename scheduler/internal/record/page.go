@@ -57,7 +57,7 @@ func (p *Page) Msgsize() int { return 64 * len(p.Steps) }
 
 // MarshalMsg appends the page.
 func (p *Page) MarshalMsg(b []byte) ([]byte, error) {
-	w := pageWriter{bytes: binary.AppendUvarint(b, uint64(len(p.Steps))), last: &Step{}}
+	w := pageWriter{bytes: binary.AppendUvarint(b, uint64(len(p.Steps))), last: &noStep}
 	for _, s := range p.Steps {
 		if err := w.write(s); err != nil {
 			return nil, err
@@ -65,6 +65,9 @@ func (p *Page) MarshalMsg(b []byte) ([]byte, error) {
 	}
 	return w.bytes, nil
 }
+
+// noStep comes before a page's first. Nothing changes it.
+var noStep Step
 
 // A pageWriter writes each step as it differs from the last.
 type pageWriter struct {
