@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -24,11 +26,17 @@ func (s *source) readKafka(ctx context.Context) error {
 		from = from.AtEnd()
 	}
 	// Only records that are marked get committed: every few seconds, and when partitions move or the client closes.
+	made := make(chan *kgo.Client, 1)
+	assigned := sync.OnceValue(func() *kgo.Client { return <-made })
 	client, err := kafka.NewClient(s.connection, kgo.ConsumeTopics(s.Topic), kgo.ConsumerGroup(s.group()), kgo.AutoCommitMarks(),
-		kgo.ConsumeStartOffset(from), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
+		kgo.ConsumeStartOffset(from), kgo.FetchIsolationLevel(kgo.ReadCommitted()),
+		kgo.AdjustFetchOffsetsFn(func(ctx context.Context, offsets offsets) (offsets, error) {
+			return offsets, s.commitEnds(ctx, assigned(), offsets[s.Topic])
+		}))
 	if err != nil {
 		return err
 	}
+	made <- client
 	defer client.Close()
 	if err := s.checkTopic(ctx, client); err != nil {
 		return err
@@ -57,6 +65,33 @@ func (s *source) readKafka(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+type offsets = map[string]map[int32]kgo.Offset
+
+// commitEnds fixes where "latest" is for the partitions that have no commit yet.
+// Otherwise each restart would find a new end, and pass over the records before it.
+func (s *source) commitEnds(ctx context.Context, client *kgo.Client, partitions map[int32]kgo.Offset) error {
+	if s.From != "latest" {
+		return nil
+	}
+	ends, err := kadm.NewClient(client).ListCommittedOffsets(ctx, s.Topic)
+	if err != nil {
+		return err
+	}
+	var before []*kgo.Record
+	for partition, offset := range partitions {
+		if offset.EpochOffset().Offset >= 0 {
+			continue
+		}
+		end, listed := ends.Lookup(s.Topic, partition)
+		if !listed || end.Err != nil {
+			return errors.Join(fmt.Errorf("cannot find the end of partition %d of the topic %s", partition, s.Topic), end.Err)
+		}
+		partitions[partition] = kgo.NewOffset().At(end.Offset)
+		before = append(before, &kgo.Record{Topic: s.Topic, Partition: partition, Offset: end.Offset - 1, LeaderEpoch: -1})
+	}
+	return client.CommitRecords(ctx, before...)
 }
 
 func (s *source) checkTopic(ctx context.Context, client *kgo.Client) error {

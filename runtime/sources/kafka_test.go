@@ -5,12 +5,14 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/braidflow/braid/executors/connections"
 	"github.com/braidflow/braid/executors/mq/kafka"
+	"github.com/braidflow/braid/internal/testbed"
 	"github.com/braidflow/braid/runtime/wire"
 )
 
@@ -57,4 +59,39 @@ func TestKafka(t *testing.T) {
 	stop()
 
 	r.noticesOutage(b, cluster.Close, "cannot reach Kafka")
+}
+
+func TestKafkaFromLatestLosesNothingOverARestart(t *testing.T) {
+	t.Parallel()
+	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(3, "orders"))
+	require.NoError(t, err)
+	t.Cleanup(cluster.Close)
+	address := cluster.ListenAddrs()[0]
+	client, err := kafka.NewClient(&connections.Connection{URL: address}, kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	require.NoError(t, err)
+	t.Cleanup(client.Close)
+	put := func(partition int32, body string) {
+		record := &kgo.Record{Topic: "orders", Partition: partition, Value: []byte(body)}
+		require.NoError(t, client.ProduceSync(t.Context(), record).FirstErr())
+	}
+	b := broker{connection: fmt.Sprintf("type: kafka, url: %q", address), source: "topic: orders, group: readers, from: latest"}
+	r := b.target(t)
+
+	put(1, `{"id":"too early"}`)
+	stop := r.read(b)
+	testbed.Eventually(t, "each partition has a commit", func() bool {
+		commits, _ := kadm.NewClient(client).FetchOffsets(t.Context(), "readers")
+		return len(commits["orders"]) == 3
+	})
+	stop()
+
+	missed := []string{`{"id":0}`, `{"id":1}`, `{"id":2}`}
+	for partition, body := range missed {
+		put(int32(partition), body)
+	}
+	defer r.read(b)()
+	for _, body := range missed {
+		r.started(body)
+	}
+	require.ElementsMatch(t, missed, r.started(missed[0]))
 }

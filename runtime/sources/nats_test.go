@@ -37,10 +37,23 @@ func TestNATS(t *testing.T) {
 	}
 	testBroker(t, b)
 
+	// The client library would take this message for word from the server.
+	r := b.target(t)
+	stop := r.read(b)
+	_, err = js.PublishMsg(t.Context(), &nats.Msg{Subject: "orders", Header: nats.Header{"Status": {"409"}}})
+	require.NoError(t, err)
+	b.put("", `{"id":"behind"}`)
+	r.started(`{"id":"behind"}`)
+	testbed.Eventually(t, "every message is acknowledged", func() bool {
+		consumer := <-stream.ListConsumers(t.Context()).Info()
+		return consumer.NumAckPending == 0
+	})
+	stop()
+
 	_, err = conn.Subscribe("prices", func(msg *nats.Msg) { _ = msg.Respond([]byte("7")) })
 	require.NoError(t, err)
 	require.NoError(t, conn.Flush())
 	require.Equal(t, "7", string(b.target(t).send("prices", "mode: request", wire.Completed).Output))
 
-	b.target(t).noticesOutage(b, remote.Stop, "the connection to NATS is lost")
+	b.target(t).noticesOutage(b, remote.Stop, "an event source has failed")
 }

@@ -53,7 +53,7 @@ func Follow(ctx context.Context, conn *nats.Conn, stream jetstream.Stream, after
 	if conn.ConnectedClusterName() != "" {
 		go func() { stop(watchForDeafness(ctx, stream, at)) }()
 	}
-	return pull(ctx, conn, stream.CachedInfo().Config.Name, consumer.CachedInfo().Name, func(msg *nats.Msg) error {
+	return Pull(ctx, conn, consumer.CachedInfo(), pullBatch, func(msg *nats.Msg) error {
 		meta, err := msg.Metadata()
 		if err != nil {
 			return err

@@ -23,19 +23,24 @@ const (
 // errNoneFits means that the next message must be asked for by itself.
 var errNoneFits = errors.New("the next message is larger than a whole request")
 
-// pull hands a consumer's messages to handle, and asks for more as it gets through them.
+// Pull hands a consumer's messages to handle, and asks for a batch more as it gets through them.
 // The client library's own loop takes an empty message with a Status header for word from the server,
 // so one such event would stop all after it. Here, what has a reply subject was stored, whatever it says.
-func pull(ctx context.Context, conn *nats.Conn, stream, consumer string, handle func(*nats.Msg) error) error {
+func Pull(ctx context.Context, conn *nats.Conn, consumer *jetstream.ConsumerInfo, most int, handle func(*nats.Msg) error) error {
 	const statuses = 2 * pullExpiry / heartbeat
-	inbox, arrivals := conn.NewInbox(), make(chan *nats.Msg, pullBatch+statuses)
+	inbox, arrivals := conn.NewInbox(), make(chan *nats.Msg, most+int(statuses))
 	subscription, err := conn.ChanSubscribe(inbox, arrivals)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = subscription.Unsubscribe() }()
-	subject := jetstream.DefaultAPIPrefix + "CONSUMER.MSG.NEXT." + stream + "." + consumer
-	for batch, bytes := pullBatch, prefetch; ; {
+	defer func() {
+		_ = subscription.Unsubscribe()
+		if consumer.Config.AckPolicy != jetstream.AckNonePolicy {
+			handBack(conn, arrivals)
+		}
+	}()
+	subject := jetstream.DefaultAPIPrefix + "CONSUMER.MSG.NEXT." + consumer.Stream + "." + consumer.Name
+	for batch, bytes := most, prefetch; ; {
 		const format = `{"batch":%d,"max_bytes":%d,"expires":%d,"idle_heartbeat":%d}`
 		if err := conn.PublishRequest(subject, inbox, fmt.Appendf(nil, format, batch, bytes, pullExpiry, heartbeat)); err != nil {
 			return err
@@ -46,9 +51,20 @@ func pull(ctx context.Context, conn *nats.Conn, stream, consumer string, handle 
 		case err != nil:
 			return err
 		default:
-			batch, bytes = pullBatch, prefetch
+			batch, bytes = most, prefetch
 		}
 	}
+}
+
+// handBack returns what was fetched ahead, which would otherwise wait out its acknowledgement period
+// while later messages overtook it. What it cannot return does wait.
+func handBack(conn *nats.Conn, arrivals <-chan *nats.Msg) {
+	for len(arrivals) > 0 {
+		if msg := <-arrivals; msg.Reply != "" {
+			_ = conn.Publish(msg.Reply, []byte("-NAK"))
+		}
+	}
+	_ = conn.FlushTimeout(heartbeat)
 }
 
 // takeBatch returns once the server has ended one request.

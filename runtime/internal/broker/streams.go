@@ -99,11 +99,13 @@ func CreateStream(ctx context.Context, l *transport.Link, name string, options S
 	const pause = 200 * time.Millisecond
 	for wanted := options.config(l, name); ; {
 		asking, cancel := context.WithTimeout(ctx, askPatience)
-		stream, _, err := inspect(asking, l.JetStream, name)
-		if errors.Is(err, jetstream.ErrStreamNotFound) {
-			stream, err = l.JetStream.CreateStream(asking, wanted)
-		}
+		stream, err := findOrCreate(asking, l.JetStream, wanted, options.Replicas == 0)
 		cancel()
+		// A leaf node has a cluster's name even if it is the only server.
+		if options.Replicas == 0 && wanted.Replicas > 1 && errors.Is(err, errNotClustered) {
+			wanted.Replicas = 1
+			continue
+		}
 		if err == nil {
 			return checkStream(stream.CachedInfo().Config, wanted)
 		}
@@ -117,6 +119,24 @@ func CreateStream(ctx context.Context, l *transport.Link, name string, options S
 				"JetStream must be running on that many nodes, or --replicas be lower: %w", name, wanted.Replicas, err)
 		}
 	}
+}
+
+var errNotClustered = &jetstream.APIError{ErrorCode: 10074}
+
+// findOrCreate fails with errNotClustered if the server cannot have the replicas wanted. Where their number is
+// only a guess, it finds that out also for a stream that exists.
+func findOrCreate(ctx context.Context, js jetstream.JetStream, wanted jetstream.StreamConfig, guessed bool) (jetstream.Stream, error) {
+	stream, _, err := inspect(ctx, js, wanted.Name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return js.CreateStream(ctx, wanted)
+	}
+	if err == nil && guessed && stream.CachedInfo().Config.Replicas < wanted.Replicas {
+		// The name is taken, so this changes nothing. Only its refusal tells.
+		if _, refusal := js.CreateStream(ctx, wanted); errors.Is(refusal, errNotClustered) {
+			return nil, refusal
+		}
+	}
+	return stream, err
 }
 
 // DeleteStreams removes a namespace's streams, with all that they hold.
