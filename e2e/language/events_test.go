@@ -2,6 +2,7 @@ package language
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -181,9 +182,11 @@ func TestEventsOnTheirWayKeepATriggerThatIsTakenAway(t *testing.T) {
 			r.must(err)
 			takeAway(r)
 			require.Equal(t, 1, r.MustGet(r.awaitRuns("f", 1)[0]).Version)
-			testbed.Eventually(t, "the streams are no longer read", func() bool {
+			// A disabled flow goes on reading the stream that exists, to refuse its events.
+			read := map[string][]string{"by disabling": {"ORDERS"}}[name]
+			testbed.Eventually(t, "no other stream is read", func() bool {
 				answer, err := (*transport.Link)(r.Link()).Ask(r.ctx, protocol.FlowPartition("f"), &protocol.Query{Streams: "f"})
-				return err == nil && answer.Streams == nil
+				return err == nil && slices.Equal(answer.Streams, read)
 			})
 		})
 	}
