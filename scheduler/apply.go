@@ -185,7 +185,7 @@ func (c *Core) prefetch(batch []Logged) {
 		}
 	}
 	c.state.Prefetch(keys...)
-	c.stats.Expect(reports + reports/2) // some of them end a run
+	c.stats.Expect(reports + reports/4) // some of them end a run
 }
 
 func (c *Core) reportedRuns(keys []string, reports []wire.Report) []string {
