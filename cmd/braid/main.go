@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -34,7 +35,8 @@ func main() {
 		if _, located := errors.AsType[fileFaults](err); located {
 			stderr.Text(err.Error())
 		} else if !errors.Is(err, errReported) {
-			stderr.Text("braid: " + err.Error())
+			// Cobra indents its suggestions with a tab, which would be shown as an escape.
+			stderr.Text("braid: " + strings.ReplaceAll(err.Error(), "\n\t", "\n  "))
 		}
 		os.Exit(1)
 	}

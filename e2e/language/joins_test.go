@@ -140,3 +140,19 @@ func TestACancelFreesOneSlotAndOnlyIfTheRunHeldIt(t *testing.T) {
 		require.Equal(t, []string{ids[1], ids[3]}, r.search(running))
 	})
 }
+
+func TestAForeachOverASkippedNodeIsSkipped(t *testing.T) {
+	onBothStores(t, func(t *testing.T, r *rig) {
+		r.MustDeploy(`
+flow: f
+nodes:
+  page: {type: set, when: input.fetch, with: {rows: [1, 2]}}
+  other: {type: set}
+  rows: {needs: [page, other], foreach: nodes.page.rows, type: set, with: "${item}"}
+  otherwise: {needs: [page, other], foreach: "nodes.page?.rows ?? [0]", type: set, with: "${item}"}
+output: ${[nodes.rows, nodes.otherwise]}`)
+		r.completes(r.MustStart("f", map[string]bool{"fetch": true}), "[[1,2],[1,2]]")
+		run := r.completes(r.MustStart("f", map[string]bool{"fetch": false}), "[null,[0]]")
+		require.Equal(t, wire.Skipped, run.Nodes["rows"].Status)
+	})
+}

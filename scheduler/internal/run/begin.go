@@ -42,7 +42,7 @@ func (r *Run) begin(s *Step, node *plan.Node) error {
 		if err != nil {
 			return fmt.Errorf("when: %w", err)
 		}
-		if !holds {
+		if !holds || r.listIsSkipped(s, node.Foreach) {
 			r.form.PassOver(r, s)
 			return nil
 		}

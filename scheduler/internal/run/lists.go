@@ -78,6 +78,15 @@ func (r *Run) outputsApart(s *Step, e *plan.Expr) (outputs []record.Value) {
 	return outputs
 }
 
+// listIsSkipped reports whether a foreach names the output of a skipped node, or a part of it.
+func (r *Run) listIsSkipped(s *Step, foreach *plan.Foreach) bool {
+	if foreach == nil || r.Plan.Edition == plan.FirstEdition {
+		return false
+	}
+	path := expression.Path(foreach.Items)
+	return len(path) >= 2 && path[0] == "nodes" && scope{r, s}.stepOf(path[1]).State == record.Skipped
+}
+
 func (r *Run) elements(s *Step, foreach *plan.Foreach) ([]record.Value, error) {
 	if outputs := r.outputsApart(s, foreach.Items); outputs != nil {
 		return outputs, nil
