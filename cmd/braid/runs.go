@@ -112,7 +112,7 @@ func (a *app) historyCommand() *cobra.Command {
 		})
 		return nil
 	})
-	cmd.Flags().StringVar(&node, "node", "", "only what happened to this node")
+	cmd.Flags().StringVar(&node, "node", "", "only what happened to this node, or to one item, as in each[1]")
 	return cmd
 }
 

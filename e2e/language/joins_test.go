@@ -156,3 +156,15 @@ output: ${[nodes.rows, nodes.otherwise]}`)
 		require.Equal(t, wire.Skipped, run.Nodes["rows"].Status)
 	})
 }
+
+func TestHistoryCanBeOfOneItem(t *testing.T) {
+	onBothStores(t, func(t *testing.T, r *rig) {
+		run := r.MustEnd(r.launch(`{flow: f, nodes: {each: {type: echo, foreach: [a, b, c]}}}`), wire.Completed)
+		var types []string
+		for _, event := range r.history(run.ID, "each[1]") {
+			require.Equal(t, 1, *event.Item)
+			types = append(types, event.Type)
+		}
+		require.Equal(t, []string{"node.queued", "attempt.running", "node.completed"}, types)
+	})
+}

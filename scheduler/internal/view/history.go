@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"sort"
 	"strconv"
@@ -67,8 +68,20 @@ func History(r *run.Run, query *wire.HistoryQuery) *wire.History {
 	return page
 }
 
-// momentsOf lists those of one node, or with none, of the whole run.
+var itemName = regexp.MustCompile(`^(.+)\[(\d+)\]$`)
+
+// matcher returns a test of what a name covers: a node, one item as in "each[1]", or with no name, all.
+func matcher(name string) func(node string, item *int) bool {
+	parts := itemName.FindStringSubmatch(name)
+	return func(node string, item *int) bool {
+		isItem := parts != nil && item != nil && node == parts[1] && strconv.Itoa(*item) == parts[2]
+		return name == "" || node == name || isItem
+	}
+}
+
+// momentsOf lists those of one node or item, or with none, of the whole run.
 func momentsOf(r *run.Run, only string) (moments []moment) {
+	covers := matcher(only)
 	add := func(time int64, kind momentKind, of, past int) {
 		if time != 0 {
 			moments = append(moments, moment{time, kind, int32(of), int32(past)})
@@ -80,12 +93,12 @@ func momentsOf(r *run.Run, only string) (moments []moment) {
 	}
 	r.PrefetchNotes()
 	for n := 1; n <= r.Body.Notes; n++ {
-		if note := r.ReadNote(n); only == "" || note.Node == only {
+		if note := r.ReadNote(n); covers(note.Node, note.Item) {
 			add(note.Time, noted, n, 0)
 		}
 	}
 	for s := range r.Steps(1) {
-		if s.Node == record.UndoNode || only != "" && r.Node(s).ID != only {
+		if s.Node == record.UndoNode || !covers(r.Node(s).ID, r.ItemIndex(s)) {
 			continue
 		}
 		if s.Attempt > 0 && r.Node(s).Kind == plan.Task || s.State == record.Queued {
