@@ -44,6 +44,10 @@ func resting(r *run.Run) *run.Step {
 
 // rest waits for a trigger, unless the node before has named one.
 func rest(r *run.Run, s *run.Step) error {
+	if id := r.Node(s).ID; r.State != id {
+		// A migration has made a state of a step that had already been entered.
+		enterState(r, id)
+	}
 	trigger := movesOf(r).Next
 	if trigger == "" {
 		return nil
