@@ -1,7 +1,6 @@
 package repair
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -11,12 +10,10 @@ import (
 	"github.com/braidflow/braid/scheduler/internal/run"
 )
 
-var itemPattern = regexp.MustCompile(`^(.+)\[(\d{1,9})\]$`)
-
 // named finds the steps that an operator means by a node's id, or by "ID[INDEX]" for one item.
 func named(r *run.Run, name string) (*plan.Node, []*run.Step, *wire.Error) {
 	id, item := name, -1
-	if match := itemPattern.FindStringSubmatch(name); match != nil {
+	if match := run.ItemName.FindStringSubmatch(name); match != nil {
 		id = match[1]
 		item, _ = strconv.Atoi(match[2])
 	}

@@ -3,6 +3,7 @@ package run
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/braidflow/braid/definitions/plan"
@@ -20,6 +21,9 @@ func ItemOf(s *Step) Item { return items.Of(s) }
 func (r *Run) SetElement(item *Step, data []byte) {
 	items.Edit(item).Element = r.keepAgain(ItemOf(item).Element, data)
 }
+
+// ItemName matches the name of one item, as in "each[1]". Its groups are the node and the index.
+var ItemName = regexp.MustCompile(`^(.+)\[(\d{1,9})\]$`)
 
 // ItemIndex returns a step's place in its foreach, or nil.
 func (r *Run) ItemIndex(s *Step) *int {

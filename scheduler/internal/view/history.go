@@ -2,7 +2,6 @@ package view
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"sort"
 	"strconv"
@@ -68,11 +67,9 @@ func History(r *run.Run, query *wire.HistoryQuery) *wire.History {
 	return page
 }
 
-var itemName = regexp.MustCompile(`^(.+)\[(\d+)\]$`)
-
 // matcher returns a test of what a name covers: a node, one item as in "each[1]", or with no name, all.
 func matcher(name string) func(node string, item *int) bool {
-	parts := itemName.FindStringSubmatch(name)
+	parts := run.ItemName.FindStringSubmatch(name)
 	return func(node string, item *int) bool {
 		isItem := parts != nil && item != nil && node == parts[1] && strconv.Itoa(*item) == parts[2]
 		return name == "" || node == name || isItem
