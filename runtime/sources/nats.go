@@ -36,7 +36,7 @@ func (s *source) readNATS(ctx context.Context) error {
 		}
 		return nil
 	})
-	if remote.Conn.IsReconnecting() {
+	if remote.Conn.IsReconnecting() || errors.Is(err, jetstream.ErrServerShutdown) {
 		return errors.New("the connection to NATS is lost")
 	}
 	return err

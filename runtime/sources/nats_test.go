@@ -55,5 +55,5 @@ func TestNATS(t *testing.T) {
 	require.NoError(t, conn.Flush())
 	require.Equal(t, "7", string(b.target(t).send("prices", "mode: request", wire.Completed).Output))
 
-	b.target(t).noticesOutage(b, remote.Stop, "an event source has failed")
+	b.target(t).noticesOutage(b, remote.Stop, "the connection to NATS is lost")
 }

@@ -61,7 +61,7 @@ func Pull(ctx context.Context, conn *nats.Conn, consumer *jetstream.ConsumerInfo
 func handBack(conn *nats.Conn, arrivals <-chan *nats.Msg) {
 	for len(arrivals) > 0 {
 		if msg := <-arrivals; msg.Reply != "" {
-			_ = conn.Publish(msg.Reply, []byte("-NAK"))
+			_ = msg.Nak()
 		}
 	}
 	_ = conn.FlushTimeout(heartbeat)
@@ -109,6 +109,8 @@ func readStatus(header nats.Header) (ended bool, err error) {
 		return false, nil
 	case status == "408", description == tooLarge:
 		return true, nil
+	case description == "Server Shutdown":
+		return true, jetstream.ErrServerShutdown
 	default:
 		return true, fmt.Errorf("the NATS server answers a read with %s %s", status, description)
 	}
